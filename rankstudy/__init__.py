@@ -1,0 +1,1 @@
+"""Monte Carlo studies and survey fits of ranked and ordered choice models."""

@@ -1,0 +1,191 @@
+"""Frozen arrays of rankings or ordered outcomes: what readers and simulators hand to models."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+INTERCEPT = "intercept"
+MAX_CHOICE_SET = 150
+
+
+@dataclass(frozen=True, eq=False)
+class People:
+    """Who answered, and how much each counts. Every array has one entry per person."""
+
+    ids: NDArray[Any]
+    weights: Floats
+    sampled: bool = False  # sampling weights, which sum to the head count, rather than frequencies
+    clusters: Ints | None = None
+
+    @classmethod
+    def numbered(cls, count: int) -> People:
+        return cls(np.arange(1, count + 1), np.ones(count))
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    @property
+    def sample_size(self) -> int:
+        return round(self.weights.sum())
+
+    def take(self, chosen: Ints) -> People:
+        weights = self.weights[chosen]
+        return People(
+            self.ids[chosen],
+            weights / weights.mean() if self.sampled else weights,
+            self.sampled,
+            None if self.clusters is None else self.clusters[chosen],
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Rankings:
+    """People have tasks, and a task has one row per alternative on offer, best first.
+
+    A row's `rank` is one more than the number of rows that beat it, so tied rows share a rank:
+    a top-2 answer over five items is 1, 2, 3, 3, 3 and a best-worst answer is 1, 2, 2, 2, 5.
+    """
+
+    alternatives: tuple[str, ...]
+    base: int
+    people: People
+    person_start: Ints  # person i has the tasks person_start[i]:person_start[i + 1]
+    task_start: Ints  # task t has the rows task_start[t]:task_start[t + 1]
+    alternative: Ints  # per row, an index into `alternatives`
+    rank: Ints
+    covariates: Mapping[str, Floats]  # per row
+    # A categorical term stands for its indicator covariates: region -> region=North, region=West.
+    factors: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    @cached_property
+    def task_sizes(self) -> Ints:
+        return np.diff(self.task_start)
+
+    @cached_property
+    def task_of_row(self) -> Ints:
+        return owners(self.task_start)
+
+    @cached_property
+    def person_of_task(self) -> Ints:
+        return owners(self.person_start)
+
+    @cached_property
+    def person_of_row(self) -> Ints:
+        return self.person_of_task[self.task_of_row]
+
+    @cached_property
+    def tie_sizes(self) -> Ints:
+        """Per row, how many rows of its task share its rank, itself included."""
+        group = self.task_start[self.task_of_row] + self.rank
+        return np.bincount(group)[group]
+
+    @cached_property
+    def depth(self) -> int:
+        """The most logit stages that any answer informs: J - 1 if complete, k if top-k."""
+        return int(self.rank.max()) - 1
+
+    def take(self, chosen: Ints) -> Rankings:
+        """The answers of some people, who may repeat."""
+        tasks, person_start = gather_runs(self.person_start, chosen)
+        rows, task_start = gather_runs(self.task_start, tasks)
+        return replace(
+            self.take_rows(rows),
+            people=self.people.take(chosen),
+            person_start=person_start,
+            task_start=task_start,
+        )
+
+    def take_rows(self, rows: Ints) -> Rankings:
+        """Rearranged rows. The caller replaces whatever else that changes."""
+        return replace(
+            self,
+            alternative=self.alternative[rows],
+            rank=self.rank[rows],
+            covariates={name: values[rows] for name, values in self.covariates.items()},
+        )
+
+    def rank_counts(self) -> Floats:
+        """Weighted counts by alternative and rank. A tie is spread evenly over its ranks."""
+        shape = (len(self.alternatives), int(self.task_sizes.max()))
+        sizes = self.tie_sizes
+        share = self.people.weights[self.person_of_row] / sizes
+        cells = self.alternative * shape[1] + self.rank - 1
+        counts = np.zeros(shape[0] * shape[1])
+        for offset in range(sizes.max()):
+            reach = sizes > offset
+            counts += np.bincount(cells[reach] + offset, share[reach], len(counts))
+        return counts.reshape(shape)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The long layout: id, task (if anyone has several), alt, rank and the covariates."""
+        import pandas as pd
+
+        columns: dict[str, Any] = {"id": self.people.ids[self.person_of_row]}
+        if len(self.task_sizes) > len(self.people):
+            columns["task"] = self.task_of_row - self.person_start[self.person_of_row] + 1
+        columns["alt"] = np.array(self.alternatives)[self.alternative]
+        columns["rank"] = self.rank
+        rows = np.lexsort((self.alternative, self.task_of_row))
+        return pd.DataFrame({**columns, **self.covariates}).take(rows).reset_index(drop=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """One ordered outcome per person."""
+
+    levels: tuple[str, ...]  # lowest first
+    people: People
+    level: Ints  # per person, an index into `levels`
+    covariates: Mapping[str, Floats]
+    factors: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def take(self, chosen: Ints) -> Outcomes:
+        return replace(
+            self,
+            people=self.people.take(chosen),
+            level=self.level[chosen],
+            covariates={name: values[chosen] for name, values in self.covariates.items()},
+        )
+
+    def level_counts(self) -> Floats:
+        return np.bincount(self.level, self.people.weights, len(self.levels)).astype(np.float64)
+
+    def to_frame(self) -> pd.DataFrame:
+        import pandas as pd
+
+        outcome = np.array(self.levels)[self.level]
+        return pd.DataFrame({"id": self.people.ids, "outcome": outcome, **self.covariates})
+
+
+Dataset = Rankings | Outcomes
+
+
+def starts_of(lengths: Ints) -> Ints:
+    """Where each of some consecutive runs starts, and where the last one ends."""
+    return np.concatenate(([0], np.cumsum(lengths)))
+
+
+def owners(starts: Ints) -> Ints:
+    """For each element, the run that it belongs to."""
+    return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+
+
+def gather_runs(starts: Ints, chosen: Ints) -> tuple[Ints, Ints]:
+    """The elements of the chosen runs, and where each run starts among them."""
+    lengths = starts[chosen + 1] - starts[chosen]
+    new_starts = starts_of(lengths)
+    shift = np.repeat(starts[chosen] - new_starts[:-1], lengths)
+    return np.arange(new_starts[-1]) + shift, new_starts

@@ -1,0 +1,1 @@
+"""Likelihood in, frozen result out: optimiser, starts, status and covariance."""

@@ -1,0 +1,1 @@
+"""Likelihood families: data and settings in, derivatives out."""

@@ -1,0 +1,1 @@
+"""Grid cells in, stored estimates out: seeds, runner and store."""
