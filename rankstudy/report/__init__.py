@@ -1,0 +1,1 @@
+"""Stored estimates become measures, then tables, figures and a page."""
