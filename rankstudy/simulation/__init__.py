@@ -1,0 +1,1 @@
+"""From settings and a generator to data. Simulators never call a likelihood."""
