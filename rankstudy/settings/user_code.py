@@ -1,0 +1,76 @@
+"""Settings of users' own estimators and DGPs. Nothing here imports their code."""
+
+from hashlib import sha256
+from json import dumps
+from math import nan
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, Field, JsonValue, model_validator
+
+from rankstudy.settings.base import Label, Number, SettingError, Settings, Whole
+from rankstudy.settings.model import BuiltInModel, Term
+
+MAX_TIME_LIMIT = 1_000_000
+
+
+def _names_a_function(reference: str) -> str:
+    file, _, function = reference.rpartition(":")
+    if not (file.endswith(".py") and function.isidentifier()):
+        raise ValueError("name a Python file and a function in it, such as my_file.py:fit")
+    return reference
+
+
+Reference = Annotated[str, AfterValidator(_names_a_function)]
+
+
+class UserCode(Settings):
+    options: dict[Label, JsonValue] = Field(default_factory=dict)
+    """Passed to the function as keyword arguments."""
+    time_limit: Annotated[Number, Field(gt=0, le=MAX_TIME_LIMIT)] | None = None
+    """Seconds per call. A call that takes longer is stopped and recorded as an error."""
+
+
+class UserModel(UserCode):
+    model: Reference
+    """`my_file.py:fit`. It takes a DataFrame and returns estimates, or (estimates, errors)."""
+
+
+class UserDGP(UserCode):
+    function: Reference
+    """`my_file.py:simulate`. It takes `rng` and `individuals`, and returns a DataFrame."""
+    individuals: Annotated[Whole, Field(ge=1)]
+    terms: tuple[Term, ...] = ()
+    """The terms of every built-in model that does not list its own."""
+    truth: dict[Label, Number] = Field(default_factory=dict)
+    """True values by parameter name, such as `{price: -1, "intercept[bus]": 0.5}`."""
+    base: Label | None = None
+    """The base alternative. Default: the last in natural order."""
+    levels: Annotated[tuple[Label, ...], Field(min_length=2)] | None = None
+    """For an ordered outcome: the values of the column `outcome`, lowest first."""
+
+    @model_validator(mode="after")
+    def _one_kind_of_data(self) -> Self:
+        if self.base is not None and self.levels is not None:
+            raise SettingError("an ordered outcome has no base. Remove `base` or `levels`", "base")
+        return self
+
+    @property
+    def coefficient_names(self) -> tuple[str, ...]:
+        """The true values that belong to a term: not spreads, shares or thresholds."""
+        terms = {term.name for term in self.terms}
+        return tuple(name for name in self.truth if not terms or name.split("[")[0] in terms)
+
+    @property
+    def fingerprint(self) -> str:
+        """Covers what the function is called with, and not how its data are then used."""
+        call = [self.function.rpartition(":")[2], self.individuals, self.options]
+        return sha256(dumps(call, sort_keys=True).encode()).hexdigest()
+
+    def true_value(self, model: Any, parameter: str) -> float:
+        return self.truth.get(parameter, nan)
+
+    def check_model(self, model: Any) -> None:
+        if not isinstance(model, BuiltInModel):
+            return
+        if not (self.terms or model.terms):
+            raise SettingError("this model has no terms. List `terms` here or under `dgp`", "model")
