@@ -1,0 +1,1 @@
+"""Survey files and DataFrames in, rankings or ordered outcomes out."""
