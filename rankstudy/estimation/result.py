@@ -40,6 +40,7 @@ class Fit:
     starts: int = 0
     starts_at_best: int = 0
     solution: Solution | None = None  # for predictions; users' own estimators have none
+    theta_covariance: Floats | None = None
 
     @property
     def se(self) -> Floats:

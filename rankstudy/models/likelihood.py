@@ -75,6 +75,11 @@ class Likelihood(ABC):
     def free_parameters(self) -> int:
         return len(self.lower)
 
+    def outer_product(self, theta: Floats) -> Floats:
+        """The weighted sum of the outer products of the scores."""
+        scores = self.scores(theta)
+        return scores.T @ (scores * self.people.weights[:, None])
+
     def random_start(self, centre: Floats, rng: np.random.Generator) -> Floats:
         """A further starting point, given the best θ so far."""
         return np.maximum(centre + rng.normal(size=len(centre)), self.lower)

@@ -1,0 +1,140 @@
+"""Newton's method with exact Hessians and lower bounds, safe where the likelihood is not concave."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg.lapack import dposv
+
+from rankstudy.data import Flags, Floats
+from rankstudy.models.likelihood import Evaluation, Likelihood
+
+MAX_ITERATIONS = 200
+MAX_STALLS = 8  # long steps that gain nothing: the mark of a flat or ever-rising likelihood
+GAIN_TOLERANCE = 1e-7  # gradient × step: the squared distance to the optimum, in standard errors
+STEP_TOLERANCE = 1e-4  # the last step is still taken, which leaves about the square of this
+ON_BOUND = 1e-6
+FIRST_RADIUS = 3.0
+
+
+class Point(NamedTuple):
+    likelihood: Likelihood
+    theta: Floats
+    evaluation: Evaluation
+
+    @property
+    def free(self) -> Flags:
+        return self.theta > self.likelihood.lower
+
+
+class Ascent(NamedTuple):
+    end: Point
+    converged: bool
+
+
+def maximise(likelihood: Likelihood, theta: Floats) -> Ascent:
+    point = _point(likelihood, np.maximum(theta, likelihood.lower))
+    radius, stalls = FIRST_RADIUS, 0
+    if not _is_finite(point):
+        return Ascent(point, False)
+    for _ in range(MAX_ITERATIONS):
+        step = _bounded_step(point)
+        gain, length = point.evaluation.gradient @ step, np.abs(step).max()
+        stalls = stalls + 1 if gain < GAIN_TOLERANCE else 0
+        if stalls and length < STEP_TOLERANCE:
+            following = None if likelihood.concave else _escape(point)
+            if following is None:
+                return Ascent(_after_last_step(point, step, gain), True)
+        elif stalls > MAX_STALLS:
+            break
+        else:
+            following = _line_search(point, step * min(1, radius / length))
+            if following is None:
+                break
+            if length > radius:
+                radius = max(FIRST_RADIUS, 2 * np.abs(following.theta - point.theta).max())
+        point = following
+    return Ascent(point, False)
+
+
+def _point(likelihood: Likelihood, theta: Floats) -> Point:
+    likelihood = likelihood.adapted(theta)
+    return Point(likelihood, theta, likelihood.evaluate(theta))
+
+
+def _is_finite(point: Point) -> bool:
+    return bool(np.isfinite(point.evaluation.value + point.evaluation.hessian.sum()))
+
+
+def _moved(point: Point, step: Floats) -> Floats:
+    theta, lower = point.theta + step, point.likelihood.lower
+    return np.where((theta < lower + ON_BOUND) & (step <= 0), lower, theta)
+
+
+def _after_last_step(point: Point, step: Floats, gain: float) -> Point:
+    value, gradient, hessian = point.evaluation
+    evaluation = Evaluation(value + gain / 2, gradient + hessian @ step, hessian)
+    return Point(point.likelihood, _moved(point, step), evaluation)
+
+
+def _newton(information: Floats, gradient: Floats) -> tuple[Floats, Floats]:
+    """The Newton step, and the positive definite matrix that it was solved with."""
+    _, step, failed = dposv(information, gradient)
+    if not failed and np.abs(step).max() < 1e6:
+        return step, information
+    # Where the likelihood curves upwards, turning the curvature round keeps the step uphill.
+    values, vectors = np.linalg.eigh(information)
+    values = np.maximum(np.abs(values), 1e-12 * max(np.abs(values).max(), 1))
+    return vectors @ (gradient @ vectors / values), (vectors * values) @ vectors.T
+
+
+def _bounded_step(point: Point) -> Floats:
+    """Follow the Newton step to the first bound, hold that parameter there, and solve again."""
+    _, gradient, hessian = point.evaluation
+    room = point.theta - point.likelihood.lower
+    if room.min() == np.inf:
+        return _newton(-hessian, gradient)[0]
+    step = np.zeros(len(room))
+    free = np.flatnonzero((room > 0) | (gradient > GAIN_TOLERANCE))
+    information, slope = -hessian[free][:, free], gradient[free]
+    while len(free):
+        direction, information = _newton(information, slope)
+        reach = (room + step)[free] / np.maximum(-direction, 1e-200)
+        reach[direction >= 0] = np.inf
+        first = reach.argmin()
+        step[free] += min(reach[first], 1) * direction
+        if reach[first] >= 1:
+            break
+        rest = np.arange(len(free)) != first
+        slope = (1 - reach[first]) * slope[rest]
+        free, information = free[rest], information[rest][:, rest]
+    return step
+
+
+def _line_search(point: Point, step: Floats, least_gain: float = 0.0) -> Point | None:
+    value = point.evaluation.value
+    margin = least_gain or -1e-12 * abs(value)  # rounding must not stop a step close to the top
+    for halvings in range(6 if least_gain else 30):
+        trial = _point(point.likelihood, _moved(point, step / 2**halvings))
+        if not _is_finite(trial):
+            continue
+        if trial.evaluation.value >= value + margin:
+            return trial
+        if trial.likelihood is not point.likelihood:  # compare on one integration rule
+            same_rule = trial.likelihood.evaluate(point.theta).value
+            if trial.evaluation.value >= same_rule + margin:
+                return trial
+    return None
+
+
+def _escape(point: Point) -> Point | None:
+    """A higher point near a stationary one that is no maximum, such as a spread of zero."""
+    _, gradient, hessian = point.evaluation
+    # A bound holds a parameter if the slope there outweighs any upward curvature close by.
+    loose = point.free | (gradient + 0.1 * np.maximum(np.diag(hessian), 1) > 0)
+    information = -hessian[loose][:, loose]
+    if not loose.any() or not dposv(information, gradient[loose])[2]:
+        return None
+    step = np.zeros(len(gradient))
+    step[loose] = 0.5 * np.linalg.eigh(information)[1][:, 0]
+    step *= -1 if step[~point.free].sum() < 0 else 1
+    return _line_search(point, step, least_gain=1e-6)
