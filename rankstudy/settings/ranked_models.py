@@ -29,6 +29,10 @@ class Draws(Settings):
     halton: DrawCount | None = None
     sobol: DrawCount | None = None
 
+    @property
+    def count(self) -> int:
+        return self.halton or self.sobol or 0
+
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         if (self.halton is None) == (self.sobol is None):

@@ -1,0 +1,207 @@
+"""A number type for kernels that holds one float for each of `WIDTH` people.
+
+Arithmetic on it compiles to the processor's vector instructions. Kernels are therefore written
+as if for one person and run on a block of them. The functions here exist only inside kernels.
+"""
+
+import operator
+from collections.abc import Callable
+from math import factorial
+from math import log as scalar_log
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.imputils import impl_ret_borrowed
+from numba.extending import (
+    intrinsic,
+    lower_builtin,
+    lower_cast,
+    models,
+    register_model,
+    type_callable,
+)
+
+from rankstudy.models.compiling import inner_step
+
+WIDTH = 16
+
+Lanes = Any
+LaneArray = Any
+
+_DOUBLES = ir.VectorType(ir.DoubleType(), WIDTH)
+_BITS = ir.VectorType(ir.IntType(64), WIDTH)
+
+
+class _LanesType(types.Type):
+    def can_convert_from(self, context: Any, other: Any) -> Any:
+        from numba.core.typeconv import Conversion
+
+        return Conversion.safe if other == types.float64 else None
+
+    def unify(self, context: Any, other: Any) -> Any:
+        return self if other == types.float64 else None
+
+
+_lanes = _LanesType("lanes")
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes_type: Any) -> None:
+        super().__init__(manager, lanes_type, _DOUBLES)
+
+
+@lower_cast(types.float64, _LanesType)
+def _broadcast(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
+    first = builder.insert_element(_DOUBLES(ir.Undefined), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
+
+
+def _define(function: Any, arity: int, emit: Callable[..., Any]) -> None:
+    """Give `function` a meaning for lanes. A float among its arguments counts for every lane."""
+
+    def typer(*arguments: Any) -> Any:
+        if _lanes in arguments and all(a in (_lanes, types.float64) for a in arguments):
+            return _lanes(*[_lanes] * arity)
+        return None
+
+    fixed_arity = [lambda a: typer(a), lambda a, b: typer(a, b), lambda a, b, c: typer(a, b, c)]
+    type_callable(function)(lambda context: fixed_arity[arity - 1])
+    lower_builtin(function, *[_LanesType] * arity)(
+        lambda context, builder, signature, values: emit(builder, *values)
+    )
+
+
+def _primitive(name: str, arity: int, emit: Callable[..., Any]) -> Callable[..., Lanes]:
+    def stub(*arguments: Lanes) -> Lanes:
+        raise TypeError(f"{name} exists only inside kernels")
+
+    _define(stub, arity, emit)
+    return stub
+
+
+def _define_arithmetic(name: str, instruction: str) -> None:
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        return getattr(builder, instruction)(a, b, flags=["contract", "nsz"])
+
+    _define(getattr(operator, name), 2, emit)
+    _define(getattr(operator, f"i{name}"), 2, emit)
+
+
+_define_arithmetic("add", "fadd")
+_define_arithmetic("sub", "fsub")
+_define_arithmetic("mul", "fmul")
+_define_arithmetic("truediv", "fdiv")
+_define(operator.neg, 1, lambda builder, a: builder.fneg(a))
+
+
+def _choose(builder: Any, comparison: str, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(comparison, a, b), then, otherwise)
+
+
+def _on_bits(instruction: str, operand: int) -> Callable[..., Any]:
+    def emit(builder: Any, a: Any) -> Any:
+        bits = getattr(builder, instruction)(builder.bitcast(a, _BITS), _BITS([operand] * WIDTH))
+        return builder.bitcast(bits, _DOUBLES)
+
+    return emit
+
+
+# Both give their second argument if either is nan.
+maximum = _primitive("maximum", 2, lambda builder, a, b: _choose(builder, ">", a, b, a, b))
+minimum = _primitive("minimum", 2, lambda builder, a, b: _choose(builder, "<", a, b, a, b))
+if_positive = _primitive(
+    "if_positive", 3, lambda builder, x, a, b: _choose(builder, ">", x, _DOUBLES(None), a, b)
+)
+_into_exponent = _primitive("_into_exponent", 1, _on_bits("shl", 52))
+_out_of_exponent = _primitive("_out_of_exponent", 1, _on_bits("lshr", 52))
+_as_large_integer = _primitive("_as_large_integer", 1, _on_bits("or_", 0x433 << 52))
+
+
+def _view(array: Any, result: Any, resize: Callable[[list[Any]], list[Any]]) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        source = context.make_array(array)(context, builder, values[0])
+        target = context.make_array(result)(context, builder)
+        shape = resize(cgutils.unpack_tuple(builder, source.shape))
+        strides = [cgutils.intp_t(8 * WIDTH if result.dtype == _lanes else 8)]
+        for size in shape[:0:-1]:
+            strides.insert(0, builder.mul(strides[0], size))
+        data = builder.bitcast(source.data, target.data.type)
+        context.populate_array(
+            target,
+            data=data,
+            shape=shape,
+            strides=strides,
+            itemsize=strides[-1],
+            meminfo=source.meminfo,
+        )
+        return impl_ret_borrowed(context, builder, result, target._getvalue())
+
+    return result(array), emit
+
+
+@intrinsic
+def as_lanes(context: Any, array: Any) -> Any:
+    """View a contiguous float array, whose last axis has length `WIDTH`, as lanes."""
+    result = types.Array(_lanes, array.ndim - 1, "C", aligned=False)
+    return _view(array, result, lambda shape: shape[:-1])
+
+
+@intrinsic
+def as_floats(context: Any, array: Any) -> Any:
+    """View lanes as floats, with a last axis that runs over the people of the block."""
+    result = types.Array(types.float64, array.ndim + 1, "C")
+    return _view(array, result, lambda shape: [*shape, cgutils.intp_t(WIDTH)])
+
+
+# The C library's exp and log take one number at a time. These are as exact, to 2 units in the
+# last place, and stay in the vector registers.
+_TWO_TO_52 = 2.0**52
+_LN2 = scalar_log(2)
+_LN2_HIGH, _LN2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10
+_EXPM1_SERIES = tuple(1 / factorial(n) for n in range(13, 0, -1))
+_ATANH_SERIES = tuple(2 / n for n in range(21, 0, -2))
+_ROOT_TWO = float(np.sqrt(2))
+
+
+@inner_step
+def _polynomial(coefficients: tuple[float, ...], x: Lanes) -> Lanes:
+    total = x * coefficients[0] + coefficients[1]
+    for i in range(2, len(coefficients)):
+        total = total * x + coefficients[i]
+    return total
+
+
+@inner_step
+def _split_exp(x: Lanes) -> tuple[Lanes, Lanes]:
+    """A power of two p and an excess e, with exp(x) = p (1 + e). x is kept within ±700."""
+    x = minimum(700.0, maximum(-700.0, x))
+    biased = x * (1 / _LN2) + (_TWO_TO_52 + 1023)  # adding 2^52 rounds to a whole number
+    whole = biased - (_TWO_TO_52 + 1023)
+    rest = x - whole * _LN2_HIGH - whole * _LN2_LOW
+    return _into_exponent(biased), rest * _polynomial(_EXPM1_SERIES, rest)
+
+
+@inner_step
+def exp(x: Lanes) -> Lanes:
+    power, excess = _split_exp(x)
+    return power + power * excess
+
+
+@inner_step
+def exp_and_complement(x: Lanes) -> tuple[Lanes, Lanes]:
+    """exp(x) and 1 - exp(x), the second without cancellation near zero."""
+    power, excess = _split_exp(x)
+    return power + power * excess, (1.0 - power) - power * excess
+
+
+@inner_step
+def log(x: Lanes) -> Lanes:
+    """For x between 1e-300 and 1e300."""
+    whole = _as_large_integer(_out_of_exponent(x * _ROOT_TWO)) - (_TWO_TO_52 + 1023)
+    near_one = x * _into_exponent((_TWO_TO_52 + 1023) - whole)
+    ratio = (near_one - 1.0) / (near_one + 1.0)
+    return whole * _LN2 + ratio * _polynomial(_ATANH_SERIES, ratio * ratio)

@@ -1,0 +1,128 @@
+"""Nodes for integrating over tastes: quadrature for one, low-discrepancy draws for any number."""
+
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rankstudy.data import Floats, Rankings, starts_of
+from rankstudy.distributions import Distribution
+from rankstudy.errors import InputError
+from rankstudy.models.ranked.block import Answers
+from rankstudy.models.ranked.kernel import Nodes
+from rankstudy.settings.ranked_models import Draws
+
+DEFAULT_DRAWS = Draws(sobol=512)
+MAX_VARIATES = 2**30  # people × draws × tastes; 4 GB
+HALTON_SKIP = 100  # as in mlogit and xlogit, so that results agree digit for digit
+DRAWS_AT_ONCE = 2**18
+
+LEVEL_RATIO = 2**0.25  # between the spacings of successive grids
+MAX_LEVEL = 36
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A quadrature rule that is accurate while the spread stays below `spread`."""
+
+    spread: float
+    refinements: int = 0
+
+
+def single_node(answers: Answers) -> Nodes:
+    zeros = np.zeros(answers.members.size, np.int64)
+    blocks = len(answers.members)
+    return Nodes(np.zeros((1, 0), np.float32), zeros, zeros[:blocks] + 1, np.zeros(1), zeros, 1)
+
+
+def sharpness(values: Floats, data: Rankings) -> Floats:
+    """Per person, a bound on how fast the log-likelihood can bend in a coefficient of `values`."""
+    means = np.add.reduceat(values, data.task_start[:-1]) / data.task_sizes
+    squares = (values - np.repeat(means, data.task_sizes)) ** 2
+    return np.sqrt(np.add.reduceat(squares, data.task_start[data.person_start[:-1]]))
+
+
+def quadrature(answers: Answers, sharp: Floats, distribution: Distribution, grid: Grid) -> Nodes:
+    """Each block gets the coarsest grid that resolves its sharpest integrand.
+
+    A logit has poles at a distance of π / (spread × range of the covariate) from the real line,
+    and the trapezoid rule's error falls exponentially in that distance over the spacing.
+    """
+    density = np.sqrt(1.3 + 0.7 * (grid.spread * sharp[answers.members].max(axis=1)) ** 2)
+    levels = np.ceil(np.log(density) / np.log(LEVEL_RATIO)) + 2 * grid.refinements
+    levels = np.minimum(levels, MAX_LEVEL).astype(np.int64)
+    variates, log_weights, starts = _ladder(distribution, int(levels.max()), grid.refinements)
+    first_weight, count = starts[levels], np.diff(starts)[levels]
+    first = np.empty(len(sharp), np.int64)
+    first[answers.members] = first_weight[:, None]
+    return Nodes(variates, first, count, log_weights, first_weight, int(count.max()))
+
+
+@cache
+def _ladder(
+    distribution: Distribution, top: int, refinements: int
+) -> tuple[NDArray[np.float32], Floats, NDArray[np.int64]]:
+    """The rules of every level up to `top`, end to end."""
+    rules = [_rule(distribution, LEVEL_RATIO**level, refinements) for level in range(top + 1)]
+    variates, weights = (np.concatenate(part) for part in zip(*rules, strict=True))
+    starts = starts_of(np.array([len(nodes) for nodes, _ in rules]))
+    return variates.astype(np.float32)[:, None].copy(), np.log(weights), starts
+
+
+@cache
+def _rule(distribution: Distribution, density: float, refinements: int) -> tuple[Floats, Floats]:
+    if distribution.gaussian:
+        # An even grid beats Gauss–Hermite on sharp integrands. The spacing is exact in float32.
+        spacing = np.floor(2**17 / density) / 2**17
+        half = np.arange(0.5, (5.75 + refinements) / spacing) * spacing
+        widths = np.ones(len(half))
+    else:  # Gauss–Legendre on each half, since the triangle has a kink in the middle
+        from scipy.special import roots_legendre
+
+        half, widths = roots_legendre(int(3 + distribution.half_width * density))
+        half = (half + 1) * distribution.half_width / 2
+    weights = np.tile(widths * distribution.density(half), 2)
+    return np.concatenate((-half, half)), weights / weights.sum()
+
+
+def simulated(answers: Answers, distributions: tuple[Distribution, ...], draws: Draws) -> Nodes:
+    """Person i takes the i-th stretch of one long sequence."""
+    people, blocks = len(answers.person_start) - 1, len(answers.members)
+    if people * draws.count * len(distributions) > MAX_VARIATES:
+        raise InputError(
+            f"{people:,} people × {draws.count:,} draws × {len(distributions)} random coefficients "
+            f"is over the limit of {MAX_VARIATES:,}. Use fewer `draws`"
+        )
+    small = people * draws.count * len(distributions) <= 2**22
+    sequence = _remembered_sequence if small else _sequence
+    return Nodes(
+        sequence(people * draws.count, distributions, draws.halton is not None),
+        np.arange(people) * draws.count,
+        np.full(blocks, draws.count),
+        np.full(draws.count, -np.log(draws.count)),
+        np.zeros(blocks, np.int64),
+        draws.count,
+    )
+
+
+def _sequence(
+    length: int, distributions: tuple[Distribution, ...], halton: bool
+) -> NDArray[np.float32]:
+    from scipy.stats import qmc
+
+    if halton:
+        engine, nudge = qmc.Halton(len(distributions), scramble=False), 0.0
+        engine.fast_forward(HALTON_SKIP)
+    else:
+        engine, nudge = qmc.Sobol(len(distributions), rng=0), 2.0**-31  # never exactly 0
+    variates = np.empty((length, len(distributions)), np.float32)
+    chunk = min(DRAWS_AT_ONCE, 2 ** length.bit_length())  # Sobol asks for a power of two
+    for start in range(0, length, chunk):
+        shares = engine.random(chunk)[: length - start] + nudge
+        for d, distribution in enumerate(distributions):
+            variates[start : start + chunk, d] = distribution.quantile(shares[:, d])
+    return variates
+
+
+_remembered_sequence = lru_cache(maxsize=4)(_sequence)  # every replication uses the same draws

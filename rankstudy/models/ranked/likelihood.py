@@ -1,0 +1,152 @@
+"""MNL, ROL, LCROL, mixed ROL and mixed LCROL: one likelihood under different settings."""
+
+from collections.abc import Iterator, Sequence
+from copy import copy
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rankstudy.data import Floats, Rankings
+from rankstudy.models.lanes import WIDTH
+from rankstudy.models.likelihood import Evaluation, Solver
+from rankstudy.models.ranked import integration, starts
+from rankstudy.models.ranked.base import KernelLikelihood
+from rankstudy.models.ranked.block import Totals
+from rankstudy.models.ranked.integration import Grid
+from rankstudy.models.ranked.kernel import ranked_kernel
+from rankstudy.models.ranked.packing import by_person, pack
+from rankstudy.models.ranked.parameters import Parameters
+from rankstudy.settings.ranked_models import RankedModel
+
+QUADRATURE_TOLERANCE = 1e-3  # on the whole log-likelihood
+HEADROOM = 1.15  # a grid still serves if the spread grows by this much
+LEAST_SPREAD = 0.2
+
+_NO_TASTES = np.empty((0, 0, WIDTH))
+
+
+class RankedLikelihood(KernelLikelihood):
+    """The shares are kept only from going negative.
+
+    The objective is the log-likelihood less N × (their sum - 1), whose maximum has them sum to 1.
+    """
+
+    grid: Grid | None = None
+
+    def __init__(self, model: RankedModel, parameters: Parameters, data: Rankings) -> None:
+        self.model, self.parameters, self.data = model, parameters, data
+        self.design, tastes = parameters.design, parameters.tastes
+        self.people, self.depth, self.lower = data.people, parameters.depth, parameters.lower
+        self.names = self.theta_names = parameters.names
+        self.kernel_size = len(self.names) + len(parameters.exponentials)
+        self.concave = not tastes and not parameters.share_names
+        values = self.design.scaled_values(data)
+        if len(tastes) == 1 and model.draws is None:
+            covariate = self.design.column_values(tastes.coefficients[0], values, data)
+            self.sharpness = integration.sharpness(covariate, data)
+            self.answers = pack(data, self.design, values, sort_by=self.sharpness)
+            self._use(Grid(HEADROOM * starts.FIRST_SPREAD))
+        else:
+            self.answers = pack(data, self.design, values)
+            draws = model.draws or integration.DEFAULT_DRAWS
+            self.nodes = (
+                integration.simulated(self.answers, tastes.distributions, draws)
+                if tastes
+                else integration.single_node(self.answers)
+            )
+
+    def fill(self, theta: Floats, totals: Totals, mean_tastes: Floats = _NO_TASTES) -> None:
+        parts = self.parameters.for_kernel(theta)
+        ranked_kernel(self.answers, self.parameters.mixture, self.nodes, *parts, totals, mean_tastes)
+
+    def evaluate(self, theta: Floats) -> Evaluation:
+        value, gradient, hessian = super().evaluate(theta)
+        if len(self.parameters.exponentials):
+            kept = self.parameters.kernel_positions
+            gradient, hessian = gradient[kept], hessian[np.ix_(kept, kept)]
+        if count := len(self.parameters.share_names):
+            people, total = self.people.weights.sum(), theta[-count:].sum()
+            value = value - people * (total - 1) if total > 0 else -np.inf
+            gradient[-count:] -= people
+        return Evaluation(value, gradient, hessian)
+
+    def scores(self, theta: Floats) -> Floats:
+        """Those of the shares leave out a constant -1, which no reported covariance depends on."""
+        return super().scores(theta)[:, self.parameters.kernel_positions]
+
+    def posterior_tastes(self, theta: Floats) -> Floats:
+        """People × tastes: the mean of each random coefficient, given the person's answers."""
+        random = list(self.parameters.tastes.coefficients)
+        means = np.zeros((len(self.answers.members), len(random), WIDTH))
+        self.fill(theta, self.totals(theta, derivatives=False), means)
+        locations = self.parameters.for_kernel(theta).coefficients[random]
+        return (by_person(means, self.answers) + locations) / self.design.coefficient_scales[random]
+
+    def natural(self, theta: NDArray[Any]) -> NDArray[Any]:
+        return self.parameters.natural(theta)
+
+    @property
+    def free_parameters(self) -> int:
+        return len(self.names) - bool(self.parameters.share_names)
+
+    def on(self, data: Rankings) -> Self:
+        other = type(self)(self.model, self.parameters, data)
+        if self.grid:
+            other._use(self.grid)
+        return other
+
+    def starts(self, solve: Solver) -> Iterator[Floats]:
+        return starts.promising(self.model, self.parameters, self.people.sample_size, solve)
+
+    def random_start(self, centre: Floats, rng: np.random.Generator) -> Floats:
+        return starts.scattered(self.parameters, centre, rng)
+
+    def nested_optima(self, solve: Solver) -> Iterator[tuple[Floats, float]]:
+        return starts.nested_optima(self.model, self.parameters, solve)
+
+    def adapted(self, theta: Floats) -> Self:
+        if self.grid is None:
+            return self
+        coefficients, spreads, _ = self.parameters.split(theta)
+        steepness = np.exp(min(coefficients[self.parameters.exponentials].sum(), 3))
+        spread = max(spreads[0] * steepness, LEAST_SPREAD)
+        if self.grid.spread / 2 < spread <= self.grid.spread:
+            return self
+        return self._with(Grid(HEADROOM * spread, self.grid.refinements))
+
+    def refined(self, theta: Floats, value: float) -> Self | None:
+        if self.grid is None or self.parameters.split(theta).spreads[0] == 0:
+            return None
+        finer = self._with(Grid(self.grid.spread, self.grid.refinements + 1))
+        loglik = np.vdot(finer.totals(theta, derivatives=False).loglik, self.answers.weights)
+        return finer if abs(loglik - value) > QUADRATURE_TOLERANCE else None
+
+    def explain_flatness(self, names: Sequence[str]) -> str | None:
+        if known_cause := super().explain_flatness(names):
+            return known_cause
+        lognormal = [self.names[k] for k in self.parameters.exponentials]
+        if len(lognormal) == 1 and set(names) <= {lognormal[0], f"sd({lognormal[0]})"}:
+            return (
+                f"the lognormal coefficient of {lognormal[0]} has no finite estimate, most likely "
+                "because it has the other sign. Swap `lognormal` and `negative_lognormal`."
+            )
+        return None
+
+    def notes(self, theta: Floats) -> tuple[str, ...]:
+        if not any(name.endswith("+") for name in self.parameters.share_names):
+            return ()
+        return (
+            f"The answers go {self.depth} deep, so the classes from {self.depth} up cannot be told "
+            f"apart. p{self.depth}+ is their summed share.",
+        )
+
+    def _use(self, grid: Grid) -> None:
+        distribution = self.parameters.tastes.distributions[0]
+        self.grid = grid
+        self.nodes = integration.quadrature(self.answers, self.sharpness, distribution, grid)
+
+    def _with(self, grid: Grid) -> Self:
+        other = copy(self)
+        other._use(grid)
+        return other
