@@ -1,7 +1,7 @@
 """The `report` section of a study. It changes what is shown, never what is fitted."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
@@ -28,20 +28,52 @@ ParameterMeasure = Literal[
     "bias_eliminated_coverage",
     "rejection",
 ]
-ModelMeasure = Literal["mean_rmse", "failure_rate", "aic_selected", "bic_selected"]
+Score = Literal[
+    "holdout_loglik",
+    "holdout_top_choice",
+    "holdout_rank_correlation",
+    "holdout_accuracy",
+    "holdout_gmpca",
+    "holdout_kappa",
+    "probability_rmse",
+]
+ModelMeasure = Literal["mean_rmse", "failure_rate", "aic_selected", "bic_selected", Score]
+
+PARAMETER_MEASURES: tuple[str, ...] = get_args(ParameterMeasure)
+SCORES: tuple[str, ...] = get_args(Score)
+PAIRED_MEASURES = ("mean", "bias", "mse", "rmse", "coverage", "rejection")
+LOWER_IS_BETTER = ("mean_rmse", "mse", "rmse", "probability_rmse")
+
+_MEASURES = (*PARAMETER_MEASURES, *get_args(ModelMeasure), "relative_precision")
+_ENDINGS = ("", "_mcse", "_n", "_common", "_common_mcse", "_common_n")
+# No grid variable may take these names, since both become columns of the report's CSV files.
+RESULT_COLUMNS = frozenset(
+    {
+        *(measure + ending for measure in _MEASURES for ending in _ENDINGS),
+        *("model", "versus", "parameter", "true", "median", "mean_se2", "median_se2"),
+        *("n", "n_run", "n_se", "n_tested", "n_common", "n_coefficients", "n_selection"),
+        *("n_boundary", "n_not_converged", "n_unidentified", "n_error", "ranks_used"),
+        *("counted", "counted_at", "mean_count", "mean_count_mcse"),
+    }
+)
 
 _VARIABLES_NEEDED = {"lines": 1, "nested_loop": 1, "contour": 2, "difference": 2, "best": 2}
+_MEASURES_SHOWN = {
+    "difference": ("mean_rmse", *PAIRED_MEASURES, *SCORES),
+    "best": ("mean_rmse", "mse", "rmse", *SCORES),
+    "lollipop": PARAMETER_MEASURES,
+}
+Names = Annotated[tuple[Label, ...], Field(min_length=1)]
 
 
 class FigureSettings(Settings):
     kind: Literal[GridFigure, CellFigure]
     measure: Literal[ParameterMeasure, ModelMeasure] | None = None
-    """Default: `mean_rmse`; with `parameter`, `mean`; in a lollipop plot, `bias`."""
-    parameter: Label | None = None
-    score: Label | None = None
-    """A score to show in place of a measure, named as in `scores.csv`."""
-    models: Annotated[tuple[Label, ...], Field(min_length=1)] | None = None
-    """Default: all. A `difference` takes two, and shows the first minus the second."""
+    """Default: `mean_rmse`; with `parameters`, `mean`; in a lollipop plot, `bias`."""
+    parameters: Names | None = None
+    """Default: the DGP's coefficients, if the measure is one of parameters."""
+    models: Names | None = None
+    """Default: all. A `difference` shows each model minus the last one listed."""
     x: Label | None = None
     """The grid variable along the horizontal axis."""
     y: Label | None = None
@@ -51,35 +83,38 @@ class FigureSettings(Settings):
 
     @property
     def shown(self) -> str:
-        default = "bias" if self.kind == "lollipop" else "mean" if self.parameter else "mean_rmse"
-        return self.score or self.measure or default
+        if self.measure:
+            return self.measure
+        if self.kind == "lollipop":
+            return "bias"
+        return "mean" if self.parameters or not self.is_over_grid else "mean_rmse"
+
+    @property
+    def is_over_grid(self) -> bool:
+        return self.kind in _VARIABLES_NEEDED
 
     @model_validator(mode="after")
     def _keys_suit_the_kind(self) -> Self:
-        over_grid = self.kind in _VARIABLES_NEEDED
         suits = {
-            "x": over_grid,
+            "x": self.is_over_grid,
             "y": _VARIABLES_NEEDED.get(self.kind) == 2,
-            "score": over_grid,
-            "measure": over_grid or self.kind == "lollipop",
+            "measure": self.is_over_grid or self.kind == "lollipop",
         }
         for key, is_suited in suits.items():
             if getattr(self, key) and not is_suited:
                 raise SettingError(f"a {self.kind} figure takes no `{key}`. Remove it", key)
-        if self.score and (self.measure or self.parameter):
-            raise SettingError("a score has no `measure` or `parameter`. Remove them", "score")
-        of_parameter = self.shown in get_args(ParameterMeasure)
-        if over_grid and of_parameter and not self.parameter:
-            raise SettingError(f"add the `parameter` whose {self.shown} to show", "measure")
-        if self.measure and not of_parameter and (self.parameter or not over_grid):
+        if self.parameters and self.shown not in PARAMETER_MEASURES:
             raise SettingError(
-                f"{self.measure} describes a whole model. Use a parameter's measure, such as rmse",
-                "measure",
+                f"{self.shown} describes a whole model. Remove `parameters`", "parameters"
             )
-        if self.kind == "difference" and len(set(self.models or ())) != 2:
-            raise SettingError("name the two models, such as `models: [ROL, LCROL]`", "kind")
-        if self.kind == "best" and self.shown not in ("mean_rmse", "rmse", "mse"):
-            raise SettingError("the best model is chosen by mean_rmse, rmse or mse", "kind")
+        if self.shown not in (allowed := _MEASURES_SHOWN.get(self.kind, _MEASURES)):
+            raise SettingError(
+                f"a {self.kind} figure cannot show {self.shown}. "
+                f"Set `measure` to one of: {', '.join(allowed)}",
+                "measure" if self.measure else "kind",
+            )
+        if self.kind in ("difference", "best") and self.models and len(set(self.models)) < 2:
+            raise SettingError("name two models or more, such as `[ROL, LCROL]`", "models")
         return self
 
     def check_grid(self, grid: Grid, *path: str | int) -> None:
@@ -124,8 +159,8 @@ class ReportSettings(Settings):
     figures: Annotated[tuple[FigureSettings, ...], Field(max_length=MAX_FIGURES)] | None = None
     """Default: those that suit the grid. `[]` draws none."""
 
-    def label(self, name: Any) -> str:
-        return self.labels.get(name, str(name))
+    def label(self, name: str) -> str:
+        return self.labels.get(name, name)
 
     def check_against(
         self, models: Collection[str], grid: Grid, parameters: Collection[str] | None
@@ -139,12 +174,11 @@ class ReportSettings(Settings):
             _check_cell(cell, grid, "cells", index)
         for index, figure in enumerate(self.figures or ()):
             figure.check_grid(grid, "figures", index)
-            for position, model in enumerate(figure.models or ()):
-                _check_name(model, models, "model", "figures", index, "models", position)
-            if parameters is not None:
-                _check_name(
-                    figure.parameter, parameters, "parameter", "figures", index, "parameter"
-                )
+            for position, name in enumerate(figure.models or ()):
+                _check_name(name, models, "model", "figures", index, "models", position)
+            for position, name in enumerate(figure.parameters or ()):
+                known = [name] if parameters is None else parameters
+                _check_name(name, known, "parameter", "figures", index, "parameters", position)
         if parameters is not None:
             for name in self.labels:
                 known = [*grid, *models, *parameters]

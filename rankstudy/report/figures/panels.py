@@ -1,0 +1,204 @@
+"""A grid of panels, placed by arithmetic: a layout engine would double the time to draw."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import ceil
+from textwrap import fill
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+from matplotlib.ticker import MaxNLocator, NullLocator
+
+from rankstudy.data import Floats
+from rankstudy.report.figures.cube import is_numeric
+from rankstudy.report.study_tables import evenly
+from rankstudy.report.style import WIDTH, new_figure
+from rankstudy.report.text import plain
+
+MOST_PANELS = 20
+# In inches:
+LINE = 0.14
+NUMBER_WIDTH = 0.4  # of an axis' tick labels
+EDGE = 0.06
+GAP = 0.22
+BAR = 0.75  # a colour bar with its labels
+
+
+class NothingToDraw(Exception):
+    """The results hold no value for the figure."""
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Where a grid variable's values, or any names, sit along an axis."""
+
+    values: Sequence[Any]
+    even: bool = False  # space numbers evenly, as text is
+
+    @property
+    def is_numeric(self) -> bool:
+        return is_numeric(self.values) and not self.even
+
+    @property
+    def positions(self) -> Floats:
+        return np.array(self.values if self.is_numeric else range(len(self.values)), dtype=float)
+
+    @property
+    def is_log(self) -> bool:
+        """For values such as 100, 300, 1000, 3000."""
+        if not self.is_numeric or len(self.values) < 3 or self.values[0] <= 0:
+            return False
+        steps = np.diff(self.positions)
+        return bool(self.values[-1] >= 8 * self.values[0] and steps[-1] >= 3 * steps[0])
+
+    @property
+    def label_width(self) -> float:
+        return max(text_width(shortened(value), 7) for value in self.values) + 0.1
+
+    @property
+    def label_height(self) -> float:
+        """Text labels along a horizontal axis are slanted."""
+        return LINE if is_numeric(self.values) else LINE + self.label_width / 2
+
+    def mark(self, axis: Axis, most: int = 6) -> None:
+        horizontal = axis is axis.axes.xaxis
+        if self.is_log:
+            (axis.axes.set_xscale if horizontal else axis.axes.set_yscale)("log")
+            axis.set_minor_locator(NullLocator())
+        elif self.is_numeric and (len(self.values) > most or self._is_crowded(most)):
+            axis.set_major_locator(few_ticks(most - 1))
+            return
+        step = ceil(len(self.values) / (most if is_numeric(self.values) and horizontal else 30))
+        slant: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
+        options = slant if horizontal and not is_numeric(self.values) else {}
+        axis.set_ticks(self.positions[::step], [*map(shortened, self.values[::step])], **options)
+
+    def _is_crowded(self, most: int) -> bool:
+        return bool(np.diff(self.positions).min() < np.ptp(self.positions) / (1.5 * most))
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Sizes are in inches."""
+
+    x_label: str = ""
+    y_label: str = ""
+    most_columns: int = 4
+    aspect: float = 0.75  # a panel's height over its width
+    height: float | None = None  # of a panel, in place of `aspect`
+    widest: float = 4.2
+    left: float = NUMBER_WIDTH  # room for tick labels
+    below: float = LINE
+    same_x: bool = True  # whether only the outer panels need tick labels
+    same_y: bool = True
+    colour_bar: bool = False
+
+
+Key = Sequence[tuple[Artist, str]]  # the entries of a legend
+
+
+class Panels:
+    def __init__(self, titles: Sequence[str], layout: Layout, key: Key = ()) -> None:
+        if not titles:
+            raise NothingToDraw
+        rows = ceil(len(titles) / layout.most_columns)
+        self.columns = columns = ceil(len(titles) / rows)
+        left = EDGE + layout.left + (LINE + 0.04) * bool(layout.y_label)
+        right = 0.18 + BAR * layout.colour_bar
+        across = GAP if layout.same_y else layout.left + 0.1
+        self.width = min((WIDTH - left - right + across) / columns - across, layout.widest)
+        height = layout.height or self.width * layout.aspect
+        body = columns * (self.width + across) - across
+        titles = [_wrapped(title, self.width + across / 2) for title in titles]
+        above = 0.08 + LINE * max(len(title.splitlines()) for title in titles)
+        down = above + (0.1 if layout.same_x else layout.below + 0.12)
+        key_columns = _key_columns(key, left + body + right)
+        key_height = 0.08 + 0.17 * ceil(len(key) / key_columns) if key else 0
+        bottom = EDGE + key_height + layout.below + 0.08 + (LINE + 0.02) * bool(layout.x_label)
+        top = bottom + rows * (height + down) - down
+
+        self.figure: Figure = new_figure(top + above + EDGE, left + body + right)
+        self.figure.set_layout_engine(None)
+        self.axes = []
+        for index, title in enumerate(titles):
+            row, column = divmod(index, columns)
+            x, y = left + column * (self.width + across), top - height - row * (height + down)
+            axes = self._add_axes(x, y, self.width, height)
+            axes.set_title(title, y=1)
+            is_lowest = index + columns >= len(titles)
+            axes.tick_params(
+                labelbottom=is_lowest or not layout.same_x,
+                labelleft=column == 0 or not layout.same_y,
+            )
+            self.axes.append(axes)
+        self._label(layout.x_label, left + body / 2, EDGE + key_height + LINE / 2)
+        self._label(layout.y_label, EDGE + LINE / 2, (top + bottom) / 2, rotation=90)
+        if layout.colour_bar:
+            length = min(top - bottom, 2.6)
+            self.bar = self._add_axes(left + body + 0.2, (top + bottom - length) / 2, 0.11, length)
+        if key:
+            handles, labels = zip(*key, strict=True)
+            names = [shortened(label, 60) for label in labels]
+            self.figure.legend(handles, names, loc="lower center", ncols=key_columns)
+
+    def __iter__(self) -> Iterator[Axes]:
+        return iter(self.axes)
+
+    @property
+    def ticks(self) -> int:
+        """How many numbers fit along a panel."""
+        return int(np.clip(self.width / 0.36, 3, 7))
+
+    def _add_axes(self, x: float, y: float, width: float, height: float) -> Axes:
+        across, up = self.figure.get_size_inches()
+        axes = self.figure.add_axes((x / across, y / up, width / across, height / up))
+        # Fixed places for its empty labels spare the axes from measuring every tick label.
+        axes.xaxis.set_label_coords(0.5, 0)
+        axes.yaxis.set_label_coords(0, 0.5)
+        return axes
+
+    def _label(self, text: str, x: float, y: float, rotation: float = 0) -> None:
+        across, up = self.figure.get_size_inches()
+        text = shortened(text, 70)
+        self.figure.text(x / across, y / up, text, ha="center", va="center", rotation=rotation)
+
+
+def few_ticks(most: int) -> MaxNLocator:
+    return MaxNLocator(most, steps=[1, 2, 2.5, 5, 10])
+
+
+def thinned(items: Sequence[Any]) -> tuple[list[Any], str]:
+    """What fits in one figure, and a sentence for the caption if that is not everything."""
+    if len(items) <= MOST_PANELS:
+        return list(items), ""
+    return evenly(items, MOST_PANELS), f" Shows {MOST_PANELS} of {len(items):,} panels."
+
+
+def shortened(value: Any, most: int = 26) -> str:
+    text = plain(str(value))
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def text_width(text: str, size: float) -> float:
+    font = FontProperties(size=size)
+    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] / 72
+
+
+def _wrapped(title: str, width: float) -> str:
+    characters = max(int(width * 14.5), 8)
+    lines = (
+        fill(plain(line), characters, max_lines=2, placeholder="…") for line in title.split("\n")
+    )
+    return "\n".join(lines).strip()
+
+
+def _key_columns(key: Key, width: float) -> int:
+    widest = max((text_width(shortened(label, 60), 8) for _, label in key), default=0) + 0.6
+    rows = ceil(len(key) / max(int((width + 0.1) / widest), 1))
+    return ceil(len(key) / rows) if key else 1

@@ -1,0 +1,194 @@
+"""The report of a study: CSV files, tables, figures, a page, and a short text for the terminal."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.text import Text
+
+from rankstudy.report.chart import Chart
+from rankstudy.report.csv import csv_text
+from rankstudy.report.page import (
+    Block,
+    Bullets,
+    Notice,
+    Page,
+    Section,
+    provenance,
+    write_page,
+    yaml_block,
+)
+from rankstudy.report.performance import Performance, measure_study
+from rankstudy.report.study_tables import StudyTables
+from rankstudy.report.table import Table
+from rankstudy.report.text import counted, plain
+from rankstudy.settings.report import ReportSettings
+from rankstudy.study.results import StudyResults
+from rankstudy.written import writing
+
+TERMINAL_ROWS = 16
+MOST_MESSAGES = 3  # per model
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StudyReport:
+    """The CSV files as frames. A rich console's `print` shows the main tables."""
+
+    folder: Path
+    summary: pd.DataFrame
+    summary_common: pd.DataFrame
+    models: pd.DataFrame
+    differences: pd.DataFrame
+    model_differences: pd.DataFrame
+    counts: pd.DataFrame
+    highlights: Sequence[Block]
+
+    def __repr__(self) -> str:
+        return f"<StudyReport in {self.folder}>"
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for block in self.highlights:
+            if isinstance(block, Table):
+                yield block
+            elif isinstance(block, Bullets):
+                yield Text("".join(f"- {plain(item)}\n" for item in block.items))
+            elif isinstance(block, Notice):
+                yield Text(f"{plain(block.text)}\n", style="bold yellow")
+            else:
+                yield Text(f"{plain(str(block))}\n")
+
+
+def write_report(results: StudyResults, folder: Path, figures: bool = True) -> StudyReport:
+    settings = ReportSettings.model_validate(results.config.get("report") or {})
+    performance = measure_study(results, settings)
+    tables = StudyTables(performance)
+    names = ("summary", "summary_common", "models", "differences", "model_differences", "counts")
+    frames = {name: performance.with_grid(getattr(performance, name)) for name in names}
+    with writing(folder, "report") as output:
+        for name, frame in frames.items():
+            if len(frame):
+                text = csv_text(frame, digits=12 if name == "summary" else 6)
+                output.write(f"{name.replace('_', '-')}.csv", text)
+        charts = _figures(performance) if figures and settings.figures != () else []
+        write_page(output, _page(tables, charts))
+    undrawn = [notice for notice in charts if isinstance(notice, Notice)]
+    return StudyReport(folder, **frames, highlights=[*_filled(_highlights(tables)), *undrawn])
+
+
+def _figures(performance: Performance) -> list[Chart | Notice]:
+    from rankstudy.report.figures.choice import draw_figures  # matplotlib is slow to import
+
+    return draw_figures(performance)
+
+
+def _page(tables: StudyTables, charts: Sequence[Chart | Notice]) -> Page:
+    performance = tables.performance
+    results, settings = performance.results, performance.settings
+    sections = [
+        Section("Failures", [*_partial(results), *_failures(tables)]),
+        Section("Aims", [settings.aims or _aims(performance)]),
+        Section("Data-generating process", _filled(_process(tables))),
+        Section("Estimands", list(_estimands(performance))),
+        Section("Methods", list(_methods(results))),
+        Section("Performance", _filled(_performance(tables, charts))),
+        provenance(results.config, results.versions),
+    ]
+    return Page(settings.title or results.name, _size(performance), sections)
+
+
+def _highlights(tables: StudyTables) -> Iterator[Block]:
+    performance = tables.performance
+    yield f"{performance.results.name}: {_size(performance)}"
+    yield from _partial(performance.results)
+    yield from _failures(tables) if performance.failed else ["No fit failed."]
+    if len(performance.cells) == 1:
+        yield from (tables.counts(), tables.estimates())
+    elif not (performance.has("mean_rmse") or performance.has("probability_rmse")):
+        yield tables.estimates()
+    yield tables.mean_rmse(TERMINAL_ROWS)
+    yield tables.by_cell("probability_rmse", most_rows=TERMINAL_ROWS)
+    if performance.varies_design:
+        yield tables.by_design("rejection", TERMINAL_ROWS)
+
+
+def _filled(blocks: Iterator[Block]) -> list[Block]:
+    return [block for block in blocks if not isinstance(block, Table) or block.rows]
+
+
+def _size(performance: Performance) -> str:
+    results = performance.results
+    sizes = (
+        counted(len(performance.cells), "cell"),
+        counted(results.replications, "replication"),
+        counted(len(results.models), "model"),
+    )
+    return " × ".join(sizes) + (" (partial run)" if results.missing else "")
+
+
+def _partial(results: StudyResults) -> Iterator[Block]:
+    if results.missing:
+        yield Notice("This run is partial: the results cover only the fits that are finished.")
+        yield Bullets(results.missing)
+
+
+def _failures(tables: StudyTables) -> Iterator[Block]:
+    performance = tables.performance
+    fits = counted(performance.models["n_run"].sum(), "fit")
+    if failed := performance.failed:
+        yield Notice(f"{failed:,} of {fits} failed. A model's measures describe its successes.")
+    else:
+        yield f"None of the {fits} failed."
+    yield tables.failures()
+    reasons = [
+        f"{tables.label(model)}, {counted(times, 'time')}: {message[:300]}"
+        for model, messages in performance.failure_messages.items()
+        for message, times in sorted(messages.items(), key=lambda m: (-m[1], m[0]))[:MOST_MESSAGES]
+    ]
+    if reasons:
+        yield Bullets(reasons)
+
+
+def _aims(performance: Performance) -> str:
+    label = performance.settings.label
+    models = ", ".join(map(label, performance.results.models))
+    aim = f"To measure how well each model recovers the process behind the data: {models}."
+    if variables := ", ".join(map(label, performance.variables)):
+        return f"{aim} The study varies {variables}."
+    return aim
+
+
+def _process(tables: StudyTables) -> Iterator[Block]:
+    results = tables.performance.results
+    yield yaml_block(results.config.get("dgp", {}))
+    if results.grid:
+        yield "Each $name takes every value of its grid variable:"
+        yield Bullets([f"{name}: {', '.join(map(str, vs))}" for name, vs in results.grid.items()])
+    if results.cells_left_out:
+        yield f"Left out, because `rest` is negative: {counted(results.cells_left_out, 'cell')}."
+    yield tables.counts()
+
+
+def _estimands(performance: Performance) -> Iterator[Block]:
+    label, coefficients = performance.settings.label, performance.coefficients
+    if coefficients:
+        yield f"The coefficients behind the mean RMSE: {', '.join(map(label, coefficients))}."
+    if others := [name for name in performance.parameters if name not in coefficients]:
+        yield f"Other parameters: {', '.join(map(label, others))}."
+    yield "Each cell has its own true values. A parameter without one has no bias or coverage."
+
+
+def _methods(results: StudyResults) -> Iterator[Block]:
+    yield "In each replication, every model is fitted to the same data."
+    yield yaml_block(results.config.get("models", {}))
+
+
+def _performance(tables: StudyTables, charts: Sequence[Chart | Notice]) -> Iterator[Block]:
+    yield from charts
+    yield from (tables.mean_rmse(), tables.differences())
+    if tables.performance.varies_design:
+        yield from (tables.by_design("rejection"), tables.by_design("rmse"))
+    yield from (tables.estimates(), tables.bias(), tables.coverage(), tables.ratios())
+    yield from (tables.selection("aic"), tables.selection("bic"), *tables.scores())
+    yield tables.replications_needed()
