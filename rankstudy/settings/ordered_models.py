@@ -1,12 +1,21 @@
 """Settings of the models for ordered outcomes."""
 
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from rankstudy.data import INTERCEPT
-from rankstudy.settings.base import Label, Number, SettingError, Settings, Whole
+from rankstudy.settings.base import Label, Number, SettingError, Settings, Whole, suggest
 from rankstudy.settings.model import BuiltInModel, Term
+
+ORDERED, GENERALIZED, UNIMODAL = "ordered_logit", "generalized_ordered_logit", "unimodal_logit"
+DISPERSION = "dispersion"
+
+
+def threshold_labels(levels: Sequence[str]) -> list[str]:
+    return [f"{below}|{above}" for below, above in pairwise(levels)]
 
 
 class CountForm(Settings):
@@ -37,9 +46,6 @@ class CountForm(Settings):
                 "the same model as without it. Remove it, or add `first_utility: zero`",
                 "zero_truncated",
             )
-
-
-ORDERED, GENERALIZED, UNIMODAL = "ordered_logit", "generalized_ordered_logit", "unimodal_logit"
 
 
 class OrderedModel(CountForm, BuiltInModel):
@@ -103,3 +109,28 @@ class OrderedModel(CountForm, BuiltInModel):
                         f"'{name}' is listed twice under `gaps` and `specific`. List it once", key
                     )
         return self
+
+
+def check_terms(model: BuiltInModel, terms: Sequence[Term], levels: Sequence[str]) -> None:
+    """Refuse a model, or limits on its terms, that an outcome with these levels cannot have."""
+    family = getattr(model, "model", None)
+    if not isinstance(model, OrderedModel) and family != "mnl":
+        raise SettingError(
+            f"{family} is for rankings. For an ordered outcome, choose {ORDERED}, {GENERALIZED}, "
+            f"{UNIMODAL} or mnl",
+            "model",
+        )
+    for key, listed in (("terms", terms), ("specific", getattr(model, "specific", ()))):
+        for term in listed:
+            may_limit = family == (UNIMODAL if key == "specific" else "mnl")
+            if term.alternatives and (term.name == INTERCEPT or not may_limit):
+                raise SettingError(
+                    f"'{term.name}' cannot be limited to some levels. That is for covariates of "
+                    "mnl, and those under `specific` in unimodal_logit",
+                    key,
+                )
+            for level in term.alternatives or ():
+                if level not in levels:
+                    raise SettingError(
+                        f"there is no level '{level}'. {suggest(level, levels)}", key
+                    )
