@@ -72,7 +72,11 @@ class Rankings:
 
     @cached_property
     def task_sizes(self) -> Ints:
-        return np.diff(self.task_start)
+        return self.task_start[1:] - self.task_start[:-1]
+
+    @cached_property
+    def largest_task(self) -> int:
+        return int(self.task_sizes.max())
 
     @cached_property
     def task_of_row(self) -> Ints:
@@ -119,7 +123,7 @@ class Rankings:
 
     def rank_counts(self) -> Floats:
         """Weighted counts by alternative and rank. A tie is spread evenly over its ranks."""
-        shape = (len(self.alternatives), int(self.task_sizes.max()))
+        shape = (len(self.alternatives), self.largest_task)
         sizes = self.tie_sizes
         share = self.people.weights[self.person_of_row] / sizes
         cells = self.alternative * shape[1] + self.rank - 1

@@ -5,7 +5,9 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.extending import register_jitable
+from numpy.typing import NDArray
 
 from rankstudy.models.kernel_cache import cache_folder
 
@@ -21,6 +23,12 @@ def kernel(function: Function) -> Function:
         compiled.enable_caching()
     config.CACHE_DIR = users_choice
     return cast(Function, compiled)
+
+
+def plain(array: NDArray[Any], dtype: type = np.int64) -> NDArray[Any]:
+    """The one kind of array that kernels are compiled for: a read-only one would cost another."""
+    suits = array.dtype == dtype and array.flags.carray
+    return array if suits else np.array(array, dtype, order="C")
 
 
 def step(function: Function) -> Function:

@@ -116,6 +116,9 @@ minimum = _primitive("minimum", 2, lambda builder, a, b: _choose(builder, "<", a
 if_positive = _primitive(
     "if_positive", 3, lambda builder, x, a, b: _choose(builder, ">", x, _DOUBLES(None), a, b)
 )
+if_equal = _primitive(  # and zero otherwise
+    "if_equal", 3, lambda builder, a, b, then: _choose(builder, "==", a, b, then, _DOUBLES(None))
+)
 _into_exponent = _primitive("_into_exponent", 1, _on_bits("shl", 52))
 _out_of_exponent = _primitive("_out_of_exponent", 1, _on_bits("lshr", 52))
 _as_large_integer = _primitive("_as_large_integer", 1, _on_bits("or_", 0x433 << 52))
@@ -162,17 +165,20 @@ def as_floats(context: Any, array: Any) -> Any:
 _TWO_TO_52 = 2.0**52
 _LN2 = scalar_log(2)
 _LN2_HIGH, _LN2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10
-_EXPM1_SERIES = tuple(1 / factorial(n) for n in range(13, 0, -1))
-_ATANH_SERIES = tuple(2 / n for n in range(21, 0, -2))
+_EXPM1_SERIES = tuple(1 / factorial(n) for n in range(12, 0, -1))
+_ATANH_SERIES = tuple(2 / n for n in range(19, 0, -2))
 _ROOT_TWO = float(np.sqrt(2))
 
 
 @inner_step
 def _polynomial(coefficients: tuple[float, ...], x: Lanes) -> Lanes:
-    total = x * coefficients[0] + coefficients[1]
-    for i in range(2, len(coefficients)):
-        total = total * x + coefficients[i]
-    return total
+    """Horner's rule in two halves, which the processor can overlap. Highest power first."""
+    square = x * x
+    odd = coefficients[0] * square + coefficients[2]
+    even = coefficients[1] * square + coefficients[3]
+    for i in range(4, len(coefficients), 2):
+        odd, even = odd * square + coefficients[i], even * square + coefficients[i + 1]
+    return odd * x + even
 
 
 @inner_step

@@ -12,22 +12,21 @@ from numba.extending import register_jitable
 
 from rankstudy.data import Floats, Ints
 from rankstudy.models.compiling import step
-from rankstudy.models.lanes import WIDTH, LaneArray, as_floats, as_lanes
+from rankstudy.models.lanes import WIDTH, LaneArray, as_lanes, if_equal
 
 
 class Answers(NamedTuple):
-    """A data set, as the kernels read it."""
+    """A data set, laid out in blocks."""
 
     members: Ints  # blocks × WIDTH people; a block that is not full repeats one of them
     weights: Floats  # blocks × WIDTH; zero for the repeats
-    person_start: Ints
-    task_order: Ints  # lines up tasks of the same shape between people
-    task_start: Ints
-    alternative: Ints
-    rank: Ints
-    values: Floats  # terms × rows
-    columns: Ints  # terms × alternatives: the coefficient that a value multiplies, or -1
-    coefficients: int
+    first_task: Ints  # block b has the tasks first_task[b]:first_task[b + 1]
+    first_row: Ints  # and task t the rows first_row[t]:first_row[t + 1]
+    rank: Ints  # rows
+    alternative: Floats  # rows × WIDTH
+    values: Floats  # covariates × rows × WIDTH
+    covariate_of: Ints  # per coefficient
+    alternative_of: Ints  # per coefficient; -1 if it serves them all
     most_rows: int  # of any person
     most_alternatives: int  # of any task
 
@@ -70,7 +69,7 @@ def new_block(answers: Answers, nonlinear: int) -> Block:
         np.empty(rows + 1, np.int64),
         np.empty(rows, np.int64),
         np.empty(rows, np.int64),
-        new_lanes(answers.coefficients, rows),
+        new_lanes(len(answers.covariate_of), rows),
         new_row(rows),
         new_lanes(rows, answers.most_alternatives),
         new_lanes(rows, nonlinear),
@@ -88,37 +87,29 @@ def clear(array: LaneArray, rows: int, columns: int) -> None:
 @step
 def gather(answers: Answers, index: int, beta: Floats, block: Block) -> int:
     """Fill `block` with block number `index`, and return how many tasks each person has."""
-    members, order, task_start = answers.members, answers.task_order, answers.task_start
-    first_task = answers.person_start[members[index, 0]]
-    tasks = answers.person_start[members[index, 0] + 1] - first_task
-    x, by_person = block.x, as_floats(block.x)
+    values, alternative, x = as_lanes(answers.values), as_lanes(answers.alternative), block.x
+    tasks = answers.first_task[index + 1] - answers.first_task[index]
     first = block.first_row[0] = 0
     for t in range(tasks):
-        source = task_start[order[first_task + t]]
-        size = task_start[order[first_task + t] + 1] - source
-        last = first + size - 1
-        end = last + 1
-        for j in range(size - 2, -1, -1):
+        source = answers.first_row[answers.first_task[index] + t]
+        size = answers.first_row[answers.first_task[index] + t + 1] - source - 1
+        end = first + size + 1
+        for j in range(size - 1, -1, -1):
             if answers.rank[source + j] != answers.rank[source + j + 1]:
                 end = first + j + 1
             block.tie_start[first + j] = first + answers.rank[source + j] - 1
             block.tie_end[first + j] = end
-        for k in range(answers.coefficients):
-            for row in range(first, last + 1):
-                x[k, row] = 0.0
-        for lane in range(WIDTH):
-            source = task_start[order[answers.person_start[members[index, lane]] + t]]
+        for k in range(len(x)):
+            covariate, own = answers.covariate_of[k], float(answers.alternative_of[k])
+            zero = values[covariate, source + size]
+            if own >= 0:
+                zero = if_equal(alternative[source + size], own, zero)
             for j in range(size):
-                alternative = np.uint64(answers.alternative[np.uint64(source + j)])
-                for term in range(len(answers.values)):
-                    k = answers.columns[term, alternative]
-                    if k >= 0:
-                        value = answers.values[term, np.uint64(source + j)]
-                        by_person[k, np.uint64(first + j), lane] = value
-        for k in range(answers.coefficients):
-            for row in range(first, last):
-                x[k, row] -= x[k, last]
-        first = block.first_row[t + 1] = last
+                value = values[covariate, source + j]
+                if own >= 0:
+                    value = if_equal(alternative[source + j], own, value)
+                x[k, first + j] = value - zero
+        first = block.first_row[t + 1] = first + size
     for row in range(first):
         utility = 0.0
         for k in range(len(beta)):

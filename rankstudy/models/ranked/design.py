@@ -5,8 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from rankstudy.data import INTERCEPT, Floats, Ints, Rankings
+from rankstudy.data import INTERCEPT, Flags, Floats, Ints, Rankings
 from rankstudy.errors import InputError
+from rankstudy.models.compiling import kernel, plain
 from rankstudy.models.terms import expand_factors, typical_size
 from rankstudy.settings.base import suggest
 from rankstudy.settings.model import Term
@@ -18,34 +19,41 @@ MAX_COEFFICIENTS = 1_000
 class Design:
     covariates: tuple[str, ...]
     scales: Floats  # per covariate; kernels see it divided by this
-    columns: Ints  # covariates × alternatives: the coefficient that applies, or -1
+    limits: tuple[Flags | None, ...]  # per covariate, the alternatives it enters if not all
     names: tuple[str, ...]  # per coefficient
-    covariate_of: tuple[int, ...]  # per coefficient
+    covariate_of: Ints
+    alternative_of: Ints  # -1 for a coefficient that the alternatives share
 
     @classmethod
     def build(cls, terms: tuple[Term, ...], data: Rankings) -> Self:
         terms = expand_factors(terms, data)
-        columns = np.full((len(terms), len(data.alternatives)), -1)
-        scales, names, covariate_of = np.ones(len(terms)), [], []
+        scales, limits, coefficients = [], [], []
         for position, term in enumerate(terms):
-            listed = _alternatives_of(term, data)
-            scales[position], varies = _size_of(term.name, data)
+            limit, (scale, varies) = _limit_of(term, data), _size_of(term.name, data)
+            scales.append(scale)
+            limits.append(limit)
             if varies:
-                columns[position, listed] = len(names)
-                names.append(term.name)
+                coefficients.append((term.name, position, -1))
             else:
-                if len(listed) == len(data.alternatives):
-                    listed.remove(data.base)
-                columns[position, listed] = range(len(names), len(names) + len(listed))
-                names += [f"{term.name}[{data.alternatives[j]}]" for j in listed]
-            covariate_of += [position] * (len(names) - len(covariate_of))
-        _check(names)
-        covariates = tuple(term.name for term in terms)
-        return cls(covariates, scales, columns, tuple(names), tuple(covariate_of))
+                coefficients += [
+                    (f"{term.name}[{name}]", position, j)
+                    for j, name in enumerate(data.alternatives)
+                    if (j != data.base if limit is None else limit[j])
+                ]
+        _check([name for name, _, _ in coefficients])
+        names, covariate_of, alternative_of = zip(*coefficients, strict=True)
+        return cls(
+            tuple(term.name for term in terms),
+            np.array(scales),
+            tuple(limits),
+            names,
+            np.array(covariate_of),
+            np.array(alternative_of),
+        )
 
     @property
     def coefficient_scales(self) -> Floats:
-        return self.scales[list(self.covariate_of)]
+        return self.scales[self.covariate_of]
 
     def coefficients_of(self, name: str, data: Rankings) -> list[int]:
         """The coefficients that a term, a factor or a coefficient's own name stands for."""
@@ -60,39 +68,60 @@ class Design:
             raise InputError(f"'{name}' is random, but is not among the model's terms. {hint}")
         return found
 
-    def scaled_values(self, data: Rankings) -> Floats:
-        values = np.ones((len(self.covariates), len(data.rank)))
-        for row, name, scale in zip(values, self.covariates, self.scales, strict=True):
-            if name != INTERCEPT:
-                np.multiply(data.covariates[name], 1 / scale, out=row)
+    def scaled_values(self, data: Rankings, rows: Ints) -> Floats:
+        """Covariates × the shape of `rows`."""
+        values = np.empty((len(self.covariates), *rows.shape))
+        for position, out in enumerate(values):
+            self._fill(position, data, rows, out)
         return values
 
-    def column_values(self, coefficient: int, values: Floats, data: Rankings) -> Floats:
-        """Per row, what one coefficient multiplies, from `scaled_values`."""
-        position = self.covariate_of[coefficient]
-        return values[position] * (self.columns[position] == coefficient)[data.alternative]
+    def column(self, coefficient: int, data: Rankings) -> Floats:
+        """Per row of the data, the scaled value that one coefficient multiplies."""
+        values, own = np.empty(len(data.rank)), self.alternative_of[coefficient]
+        self._fill(self.covariate_of[coefficient], data, np.arange(len(values)), values)
+        return values if own < 0 else values * (data.alternative == own)
+
+    def _fill(self, position: int, data: Rankings, rows: Ints, out: Floats) -> None:
+        if (name := self.covariates[position]) == INTERCEPT:
+            out.fill(1)
+        else:
+            np.multiply(data.covariates[name].take(rows), 1 / self.scales[position], out=out)
+        if (limit := self.limits[position]) is not None:
+            out[~limit[data.alternative[rows]]] = 0
 
 
-def _alternatives_of(term: Term, data: Rankings) -> list[int]:
-    for name in term.alternatives or ():
+def _limit_of(term: Term, data: Rankings) -> Flags | None:
+    if term.alternatives is None:
+        return None
+    for name in term.alternatives:
         if name not in data.alternatives:
             raise InputError(
                 f"the term '{term.name}' is limited to '{name}', which is not an alternative. "
                 + suggest(name, data.alternatives)
             )
-    listed = term.alternatives or data.alternatives
-    return [j for j, name in enumerate(data.alternatives) if name in listed]
+    limit = np.array([name in term.alternatives for name in data.alternatives])
+    return None if limit.all() else limit
 
 
 def _size_of(covariate: str, data: Rankings) -> tuple[float, bool]:
     """How much a covariate typically moves a utility, and whether it varies within tasks."""
     if covariate == INTERCEPT:
         return 1.0, False
-    values = data.covariates[covariate]
-    steps = values[1:] - values[:-1]
-    steps[data.task_start[1:-1] - 1] = 0
-    varies = bool(steps.any())
-    return typical_size(steps if varies else values[data.task_start[:-1]]), varies
+    values = plain(data.covariates[covariate], np.float64)
+    if step := _typical_step(values, plain(data.task_start)):
+        return step, True
+    return typical_size(values.take(data.task_start[:-1])), False
+
+
+@kernel
+def _typical_step(values: Floats, task_start: Ints) -> float:
+    """The mean size of the differences within tasks that are not zero."""
+    total, count = 0.0, 0
+    for t in range(len(task_start) - 1):
+        for row in range(task_start[t] + 1, task_start[t + 1]):
+            total += abs(values[row] - values[row - 1])
+            count += values[row] != values[row - 1]
+    return total / max(count, 1)
 
 
 def _check(names: list[str]) -> None:

@@ -122,7 +122,7 @@ def ranked_kernel(
 @register_jitable
 def _new_moments(answers: Answers, mixture: Mixture, nodes: int) -> Moments:
     tastes, classes = len(mixture.column), len(mixture.reach)
-    size = max(answers.coefficients, answers.most_alternatives) + len(mixture.taste)
+    size = max(len(answers.covariate_of), answers.most_alternatives) + len(mixture.taste)
     return Moments(
         new_lanes(nodes, tastes + 1),
         new_lanes(nodes, tastes),

@@ -41,17 +41,16 @@ class RankedLikelihood(KernelLikelihood):
         self.names = self.theta_names = parameters.names
         self.kernel_size = len(self.names) + len(parameters.exponentials)
         self.concave = not tastes and not parameters.share_names
-        values = self.design.scaled_values(data)
         if len(tastes) == 1 and model.draws is None:
-            covariate = self.design.column_values(tastes.coefficients[0], values, data)
+            covariate = self.design.column(tastes.coefficients[0], data)
             self.sharpness = integration.sharpness(covariate, data)
-            self.answers = pack(data, self.design, values, sort_by=self.sharpness)
+            self.answers = pack(data, self.design, sort_by=self.sharpness)
             self._use(Grid(HEADROOM * starts.FIRST_SPREAD))
         else:
-            self.answers = pack(data, self.design, values)
+            self.answers = pack(data, self.design)
             draws = model.draws or integration.DEFAULT_DRAWS
             self.nodes = (
-                integration.simulated(self.answers, tastes.distributions, draws)
+                integration.simulated(self.answers, len(data.people), tastes.distributions, draws)
                 if tastes
                 else integration.single_node(self.answers)
             )

@@ -39,7 +39,7 @@ class Parameters:
     @classmethod
     def build(cls, model: RankedModel, data: Rankings, terms: tuple[Term, ...]) -> Self:
         design = Design.build(terms, data)
-        cut, deepest = model.cut or EVERY_STAGE, int(data.task_sizes.max()) - 1
+        cut, deepest = model.cut or EVERY_STAGE, data.largest_task - 1
         depth = min(cut, data.depth)
         classes = model.classes or (range(depth + 1) if model.has_classes else [depth])
         if max(classes) > deepest:

@@ -29,7 +29,7 @@ class ScaledLikelihood(KernelLikelihood):
         self.names = self.theta_names = (*design.names, *scale_names)
         self.kernel_size = len(self.names)
         self.lower = np.repeat([-np.inf, 0], [len(design.names), depth - 1])
-        self.answers = pack(data, design, design.scaled_values(data))
+        self.answers = pack(data, design)
         self.stages = min(model.cut or data.depth, data.depth)
         self.largest_tie = _largest_tie(data, self.stages)
 

@@ -34,7 +34,7 @@ def explain_unbeaten(data: Rankings, depth: int | None) -> str | None:
 
 def _who_beats_whom(data: Rankings, depth: int) -> Flags:
     beats = np.zeros((len(data.alternatives),) * 2, np.bool_)
-    for gap in range(1, int(data.task_sizes.max())):
+    for gap in range(1, data.largest_task):
         same_task = data.task_of_row[gap:] == data.task_of_row[:-gap]
         better = data.rank[:-gap]
         counts = same_task & (better < data.rank[gap:]) & (better <= depth)
