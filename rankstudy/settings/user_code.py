@@ -1,13 +1,12 @@
 """Settings of users' own estimators and DGPs. Nothing here imports their code."""
 
-from hashlib import sha256
-from json import dumps
 from math import nan
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, JsonValue, model_validator
 
-from rankstudy.settings.base import Label, Number, SettingError, Settings, Whole
+from rankstudy.settings.base import Label, Number, SettingError, Settings
+from rankstudy.settings.dgp import DGP, HeadCount
 from rankstudy.settings.model import BuiltInModel, Term
 
 MAX_TIME_LIMIT = 1_000_000
@@ -35,10 +34,11 @@ class UserModel(UserCode):
     """`my_file.py:fit`. It takes a DataFrame and returns estimates, or (estimates, errors)."""
 
 
-class UserDGP(UserCode):
+class UserDGP(UserCode, DGP):
     function: Reference
     """`my_file.py:simulate`. It takes `rng` and `individuals`, and returns a DataFrame."""
-    individuals: Annotated[Whole, Field(ge=1)]
+    individuals: HeadCount
+    """People in each data set."""
     terms: tuple[Term, ...] = ()
     """The terms of every built-in model that does not list its own."""
     truth: dict[Label, Number] = Field(default_factory=dict)
@@ -60,11 +60,10 @@ class UserDGP(UserCode):
         terms = {term.name for term in self.terms}
         return tuple(name for name in self.truth if not terms or name.split("[")[0] in terms)
 
-    @property
-    def fingerprint(self) -> str:
-        """Covers what the function is called with, and not how its data are then used."""
-        call = [self.function.rpartition(":")[2], self.individuals, self.options]
-        return sha256(dumps(call, sort_keys=True).encode()).hexdigest()
+    def _essence(self) -> dict[str, Any]:
+        """What the function is called with. Moving its file leaves the streams as they are."""
+        name = self.function.rpartition(":")[2]
+        return {"function": name, "individuals": self.individuals, "options": self.options}
 
     def true_value(self, model: Any, parameter: str) -> float:
         return self.truth.get(parameter, nan)

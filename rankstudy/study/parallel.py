@@ -6,7 +6,7 @@ A task must depend on its number alone (see `seeds`), so that batching cannot ch
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,6 +17,7 @@ from time import perf_counter
 from typing import Any, NamedTuple, TypeVar
 from warnings import catch_warnings, filterwarnings
 
+from rankstudy.data import Ints
 from rankstudy.study.processes import ATTEMPTS
 from rankstudy.study.progress import progress
 from rankstudy.study.workers import Workers, open_workers
@@ -31,7 +32,7 @@ RECOUNT_SECONDS = 5
 @dataclass(frozen=True, eq=False)
 class Job:
     function: Callable[[Iterable[int]], Any]  # does the tasks with these numbers; must pickle
-    numbers: Sequence[int]
+    numbers: range | Ints
     deaths: int = 0  # of workers that were running these tasks
 
     def __getitem__(self, part: slice) -> Job:

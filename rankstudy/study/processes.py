@@ -33,12 +33,16 @@ class Child:
         self._running: tuple[Any, Connection] | None = None
         self._closed = False
 
+    @property
+    def is_running(self) -> bool:
+        return self._running is not None
+
     def call(self, function: Callable[[], T], time_limit: float | None = None) -> T:
         """Raises what the function raises, or Died, or TimeoutError."""
         process, pipe = self._running or self._start()
         try:
             pipe.send(function)
-            answer = pipe.recv() if time_limit is None or pipe.poll(time_limit) else None
+            answer = pipe.recv() if pipe.poll(time_limit) else None
         except (EOFError, ConnectionError):
             self._stop()
             raise Died(_cause_of_death(process.exitcode)) from None

@@ -90,7 +90,8 @@ class LocalProcesses(OtherProcesses):
     def call(self, function: Callable[[], T]) -> T:
         child = self._idle.get()
         try:
-            _wake(child)
+            if not child.is_running:
+                _wake(child)
             return child.call(function)
         finally:
             self._idle.put(child)
@@ -113,18 +114,22 @@ def _wake(child: Child) -> None:
     raise ChildProcessError(f"worker processes die as they start ({cause}). Try --jobs 1.")
 
 
-@contextmanager
-def open_workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[Workers]:
-    """By default, a process for each core."""
+def worker_count(jobs: int | None) -> int:
+    """By default, the cores that this process may use."""
     if jobs is not None and not 1 <= jobs <= MAX_JOBS:
         raise InputError(f"--jobs {jobs}: give 1 to {MAX_JOBS}, or leave it out to use all cores.")
+    return jobs or cpu_count()
+
+
+@contextmanager
+def open_workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[Workers]:
+    jobs = worker_count(jobs)
     workers: Workers
     if scheduler is not None:
         from rankstudy.study.cluster import Cluster
 
         workers = Cluster(scheduler)
     else:
-        jobs = jobs or cpu_count()
         workers = Workers() if jobs == 1 else LocalProcesses(jobs)
     try:
         yield workers
