@@ -1,0 +1,145 @@
+"""From a study config to its cells, all of them checked before any work starts."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import ValidationError
+
+from rankstudy.config.document import Document, Fault, Source, read_document
+from rankstudy.config.faults import faults_of, validate, validate_document
+from rankstudy.config.grid import Grid, Values, read_grid
+from rankstudy.config.yaml_reader import KeyPath
+from rankstudy.errors import InputError
+from rankstudy.settings.any_model import AnyModel
+from rankstudy.settings.base import SettingError, suggest
+from rankstudy.settings.context import Context
+from rankstudy.settings.ranked_dgp import RankedDGP
+from rankstudy.settings.ranked_models import RankedModel
+from rankstudy.settings.ranked_parts import NegativeRestError
+from rankstudy.settings.study import MAX_REPLICATIONS, AnyDGP, Cell, Study, StudyFile
+
+
+def load_study(source: Source, replications: int | None = None) -> Study:
+    document = read_document(source)
+    content = document.named("study")
+    if "data" in content and "dgp" not in content:
+        raise document.error("this config is an analysis. Use `rankstudy fit`", "data")
+    if replications is not None:
+        if not 1 <= replications <= MAX_REPLICATIONS:
+            raise InputError(f"replications must be from 1 to {MAX_REPLICATIONS:,}.")
+        content["replications"] = replications
+    settings: StudyFile = validate_document(StudyFile, content, document)
+    with _located(document):
+        grid = read_grid(content)
+    builder = _CellBuilder(document, grid, Context(document.folder))
+    built = [builder.cell(values) for values in grid.cells()]
+    if not any(built):
+        message = "the other shares sum to more than 1, leaving no `rest`. Lower them"
+        raise document.error(message, "dgp", "ability")
+    study = Study(
+        name=settings.name,
+        seed=settings.seed,
+        replications=settings.replications,
+        grid={name: tuple(axis) for name, axis in grid.axes.items()},
+        cells=tuple(filter(None, built)),
+        cells_left_out=built.count(None),
+        config=content | settings.model_dump(include={"name", "seed", "replications"}),
+        folder=document.folder,
+        report=settings.report,
+        holdout=settings.holdout,
+        ratios=settings.ratios,
+    )
+    _check_against_cells(study, document)
+    return study
+
+
+@contextmanager
+def _located(document: Document, *path: str) -> Iterator[None]:
+    try:
+        yield
+    except SettingError as error:
+        raise document.error(str(error), *path, *error.path) from None
+
+
+@dataclass(frozen=True)
+class _CellBuilder:
+    document: Document
+    grid: Grid
+    context: Context
+
+    def cell(self, values: Values) -> Cell | None:
+        """None if the cell is left out."""
+        faults: list[Fault] = []
+        content = self.document.content
+        try:
+            dgp = self._part(AnyDGP, content["dgp"], ("dgp",), values, faults)
+        except NegativeRestError:
+            return None
+        models = {
+            label: self._part(AnyModel, written, ("models", label), values, faults)
+            for label, written in content["models"].items()
+        }
+        for label, model in models.items():
+            try:
+                if dgp and model:
+                    dgp.check_model(model)
+            except SettingError as error:
+                faults.append(self._fault(("models", label, *error.path), str(error), values))
+        if faults:
+            raise self.document.errors(faults)
+        return Cell(values, dgp, models)
+
+    def _part(
+        self, kind: Any, written: Any, path: KeyPath, values: Values, faults: list[Fault]
+    ) -> Any:
+        """The settings, or None once their faults are added to `faults`."""
+        filled = self.grid.fill(written, values)
+        try:
+            return validate(kind, filled, self.context)
+        except ValidationError as error:
+            cause = error.errors()[0].get("ctx", {}).get("error")
+            if error.error_count() == 1 and isinstance(cause, NegativeRestError):
+                raise cause from None
+            for fault in faults_of(error, kind, filled):
+                faults.append(self._fault((*path, *fault.path), fault.message, values))
+            return None
+
+    def _fault(self, path: KeyPath, message: str, values: Values) -> Fault:
+        if values:
+            cell = ", ".join(f"{name}={value}" for name, value in values.items())
+            message = f"{message.removesuffix('.')} (in the cell {cell})"
+        return Fault(self.grid.written_at(path, self.document.content, values), message)
+
+
+def _check_against_cells(study: Study, document: Document) -> None:
+    parameters = _parameters(study.cells)
+    with _located(document):
+        for cell in study.cells:
+            if study.holdout and isinstance(cell.dgp, RankedDGP):
+                cell.dgp.check_size(study.holdout, "holdout")
+        if parameters is not None:
+            _check_ratios(study, parameters)
+            parameters += [ratio.name for ratio in study.ratios]
+    with _located(document, "report"):
+        study.report.check_against(tuple(study.cells[0].models), study.grid, parameters)
+
+
+def _check_ratios(study: Study, parameters: Sequence[str]) -> None:
+    for index, ratio in enumerate(study.ratios):
+        for key in ("numerator", "denominator"):
+            if (name := getattr(ratio, key)) not in parameters:
+                message = f"no model has a parameter '{name}'. {suggest(name, parameters)}"
+                raise SettingError(message, "ratios", index, key)
+
+
+def _parameters(cells: Sequence[Cell]) -> list[str] | None:
+    """Every name that a model might report; None if only fitting can tell."""
+    names: dict[str, float] = {}
+    for cell in cells:
+        for model in cell.models.values():
+            if not (isinstance(cell.dgp, RankedDGP) and isinstance(model, RankedModel)):
+                return None
+            names |= cell.dgp.true_values(model)
+    return list(names)

@@ -1,0 +1,51 @@
+"""The true values of a model's parameters under a ranked DGP, whose terms may differ."""
+
+from collections.abc import Mapping, Sequence
+from itertools import permutations
+from math import fsum, nan
+
+from rankstudy.settings.model import Term
+from rankstudy.settings.population import Population, Taste
+from rankstudy.settings.ranked_design import Design
+from rankstudy.settings.ranked_models import RankedModel
+
+_ABSENT = Taste(0.0)
+
+
+def true_values(
+    design: Design, population: Population, terms: Sequence[Term], model: RankedModel
+) -> dict[str, float]:
+    tastes: dict[str, Taste] = {}
+    for term in model.terms or terms:
+        tastes |= _tastes(design, population.tastes, term)
+    values = _shares(design, population, min(design.depth, model.cut or design.depth))
+    values |= {f"scale[{stage}]": population.scale(stage) for stage in range(1, design.depth + 1)}
+    for name, taste in tastes.items():
+        values |= {name: taste.mean, f"sd({name})": taste.sd}
+    for a, b in permutations(tastes if model.correlated else (), 2):
+        correlation = population.correlations.get((min(a, b), max(a, b)), 0.0)
+        values[f"corr({a},{b})"] = correlation if tastes[a].sd > 0 and tastes[b].sd > 0 else nan
+    return values
+
+
+def _tastes(design: Design, truth: Mapping[str, Taste], term: Term) -> dict[str, Taste]:
+    """A term with a coefficient per alternative measures differences from one that has none."""
+    names = design.coefficients(term)
+    reference = _ABSENT
+    if not design.varies[term.name]:
+        every = [f"{term.name}[{alternative}]" for alternative in design.alternatives]
+        reference = truth.get([name for name in every if name not in names][-1], _ABSENT)
+    own = {name: truth.get(name, _ABSENT) for name in names}
+    return {
+        name: Taste(taste.mean - reference.mean, nan if reference.sd else taste.sd)
+        for name, taste in own.items()
+    }
+
+
+def _shares(design: Design, population: Population, depth: int) -> dict[str, float]:
+    """Classes from `depth` up look alike, so the deepest share is their sum."""
+    shares = population.ability or (*[0.0] * (len(design.alternatives) - 1), 1.0)
+    values = {f"p{k}": share for k, share in enumerate(shares)}
+    # Rounded, so that 0.1 + 0.2 is reported as 0.3.
+    values |= {f"p{k}+": round(fsum(shares[k:]), 15) for k in range(len(shares))}
+    return values | {f"p{depth}": values[f"p{depth}+"]}
