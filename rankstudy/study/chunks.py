@@ -161,7 +161,7 @@ def open_part(folder: Path, part: str, name: str) -> pq.ParquetFile:
     """Text columns come dictionary-encoded. The file is read at once, as a run may replace it."""
     return pq.ParquetFile(
         pa.BufferReader((folder / part / name).read_bytes()),
-        read_dictionary=["model", "parameter", "status", "message", "item"],
+        read_dictionary=["item"] if part == COUNTS else ["model", "parameter", "status", "message"],
         page_checksum_verification=True,
     )
 

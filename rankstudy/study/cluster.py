@@ -65,6 +65,8 @@ def _connect(address: str) -> Any:
     except ImportError as error:
         raise InputError('--scheduler needs Dask: pip install "rankstudy[dask]"') from error
     try:
+        if not address.strip():
+            raise ValueError("the address is empty")
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, OverflowError, TypeError, RuntimeError) as error:
         raise InputError(

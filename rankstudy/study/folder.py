@@ -28,13 +28,14 @@ from rankstudy.written import remove_written, written_names
 
 LOCKS = ".locks"
 WRITTEN_BY_A_RUN = (f"{ESTIMATES}/*", f"{COUNTS}/*", "tables/*", "figures/*", "report.html")
-TABLES_OF_A_RUN = ("summary.csv", "models.csv", "differences.csv", "scores.csv", "counts.csv")
+TABLES_OF_A_RUN = ("summary", "summary-common", "models", "differences", "model-differences", COUNTS)
 
 
 def agreed_manifest(folder: Path, new: Manifest, fresh: bool) -> Manifest:
     """The manifest that the folder will have, or an InputError. Touches nothing."""
     # Listed before the manifest is looked for, which another shard writes before all else.
-    present = [path for name in WRITTEN_BY_A_RUN + TABLES_OF_A_RUN for path in folder.glob(name)]
+    patterns = (*WRITTEN_BY_A_RUN, *(f"{name}.csv" for name in TABLES_OF_A_RUN))
+    present = [path for pattern in patterns for path in folder.glob(pattern)]
     if not (folder / MANIFEST).exists():
         _refuse_to_overwrite(folder, present, fresh)
         return new
