@@ -21,6 +21,7 @@ Source = str | os.PathLike[str] | Mapping[str, Any]
 class Fault:
     path: KeyPath
     message: str
+    cell: str = ""  # of the grid, if the fault may depend on it
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class Document:
     def _describe(self, fault: Fault) -> str:
         place = f"{self.file}, line {self._line(fault.path)}" if self.file else "config"
         keys = "".join(f", item {key + 1}" if type(key) is int else f".{key}" for key in fault.path)
+        keys += f", in the cell {fault.cell}" if fault.cell else ""
         ending = "" if fault.message.endswith((".", "?")) else "."
         text = ": ".join(filter(None, (place, keys[1:], fault.message))) + ending
         # One line per fault, and no escape codes for the terminal, whatever the config holds.

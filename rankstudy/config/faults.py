@@ -20,7 +20,7 @@ _EXPECTED = {
     **dict.fromkeys(("int_type", "int_parsing", "int_from_float", "int_parsing_size"), _WHOLE),
     **dict.fromkeys(("bool_type", "bool_parsing"), "true or false"),
     **dict.fromkeys(
-        ("list_type", "tuple_type", "set_type", "frozen_set_type"), "a list like [a, b]"
+        ("list_type", "tuple_type", "set_type", "frozen_set_type"), "a list in [brackets]"
     ),
     **dict.fromkeys(("dict_type", "model_type", "model_attributes_type"), _MAPPING),
     **dict.fromkeys(("string_type", "path_type"), "text"),

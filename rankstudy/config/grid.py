@@ -17,10 +17,8 @@ from rankstudy.settings.study import GridValue
 MAX_CELLS = 10_000
 NAME = re.compile(r"[^\W\d_]\w*")
 RESERVED = RESULT_COLUMNS | {
-    *("replication", "model", "parameter", "estimate", "se", "true", "status", "message"),
-    *("loglik", "aic", "bic", "depth", "probability_rmse"),
+    *("replication", "estimate", "se", "status", "message", "loglik", "aic", "bic", "depth")
 }
-_RESERVED_FORMS = re.compile(r"holdout_.*|.*_(mcse|common)")
 _BETTER_NAMES = {"n": "people", "mean": "mu", "depth": "ranks", "model": "family"}
 _RANGE_KEYS = ("from", "to", "step")
 _FORMS = "Give a list such as [0, 0.5], {from: 0, to: 1, step: 0.1} or {cases: {label: value}}"
@@ -104,7 +102,7 @@ def _check_uses(content: Mapping[str, Any], cases: Mapping[str, Any]) -> None:
             raise SettingError(f"{message}. Write the value out", *path)
     for name in specs:
         if all(name != used for used, _ in found):
-            message = f"this variable is not used. Write ${name} under `dgp` or `models`"
+            message = f"this variable is not used. Give ${name} as a whole value in `dgp` or `models`"
             raise SettingError(f"{message}, or remove it", "grid", name)
 
 
@@ -133,8 +131,8 @@ def _check_name(name: str) -> None:
     if not NAME.fullmatch(name):
         message = "a variable's name starts with a letter and holds letters, digits and `_`"
         raise SettingError(f"{message}. Rename it", "grid", name)
-    if name in RESERVED or _RESERVED_FORMS.fullmatch(name):
-        better = _BETTER_NAMES.get(name, f"my_{name}_value")
+    if name in RESERVED:
+        better = _BETTER_NAMES.get(name, f"dgp_{name}")
         message = f"'{name}' is reserved for a column of the results. Rename it, say to '{better}'"
         raise SettingError(message, "grid", name)
 

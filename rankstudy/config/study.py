@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from rankstudy.config.document import Document, Fault, Source, read_document
 from rankstudy.config.faults import faults_of, validate, validate_document
-from rankstudy.config.grid import Grid, Values, read_grid
+from rankstudy.config.grid import Grid, Values, read_grid, uses
 from rankstudy.config.yaml_reader import KeyPath
 from rankstudy.errors import InputError
 from rankstudy.settings.any_model import AnyModel
@@ -19,6 +19,7 @@ from rankstudy.settings.ranked_dgp import RankedDGP
 from rankstudy.settings.ranked_models import RankedModel
 from rankstudy.settings.ranked_parts import NegativeRestError
 from rankstudy.settings.study import MAX_REPLICATIONS, AnyDGP, Cell, Study, StudyFile
+from rankstudy.settings.user_code import UserDGP
 
 
 def load_study(source: Source, replications: int | None = None) -> Study:
@@ -102,22 +103,21 @@ class _CellBuilder:
             cause = error.errors()[0].get("ctx", {}).get("error")
             if error.error_count() == 1 and isinstance(cause, NegativeRestError):
                 raise cause from None
+            cell = values if any(uses(written)) else {}
             for fault in faults_of(error, kind, filled):
-                faults.append(self._fault((*path, *fault.path), fault.message, values))
+                faults.append(self._fault((*path, *fault.path), fault.message, cell))
             return None
 
     def _fault(self, path: KeyPath, message: str, values: Values) -> Fault:
-        if values:
-            cell = ", ".join(f"{name}={value}" for name, value in values.items())
-            message = f"{message.removesuffix('.')} (in the cell {cell})"
-        return Fault(self.grid.written_at(path, self.document.content, values), message)
+        cell = ", ".join(f"{name}={value}" for name, value in values.items())
+        return Fault(self.grid.written_at(path, self.document.content, values), message, cell)
 
 
 def _check_against_cells(study: Study, document: Document) -> None:
     parameters = _parameters(study.cells)
     with _located(document):
         for cell in study.cells:
-            if study.holdout and isinstance(cell.dgp, RankedDGP):
+            if study.holdout and not isinstance(cell.dgp, UserDGP):
                 cell.dgp.check_size(study.holdout, "holdout")
         if parameters is not None:
             _check_ratios(study, parameters)

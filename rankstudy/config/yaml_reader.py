@@ -33,7 +33,7 @@ _MERGE = "<<"
 _REMEDIES = {
     "'\\t'": "Indent with spaces, not tabs",
     "but got '['": 'Put quotes around a name with brackets, as in "intercept[1]"',
-    "expected ','": "Close every bracket, and put quotes around text that holds , : [ ] { } or ?",
+    "expected ','": "Close every bracket, and put quotes around text with punctuation",
     "mapping values": "Check the indentation, and put quotes around text that holds a colon",
     "escape": "Put text with backslashes in single quotes",
     "end of stream": "Close the quotes",

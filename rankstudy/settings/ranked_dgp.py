@@ -188,7 +188,7 @@ class RankedDGP(BuiltInDGP):
             )
         elif given == 1 and term.name in self.covariates:
             message += ". If the covariate is to vary by alternative, give it `per: alternative`"
-        raise SettingError(message, "coefficients", term.name, "mean")
+        raise SettingError(message, "coefficients", term.name)
 
     def _check_correlations(self) -> None:
         key = "coefficient_correlations"

@@ -18,14 +18,14 @@ def true_values(
     tastes: dict[str, Taste] = {}
     for term in model.terms or terms:
         tastes |= _tastes(design, population.tastes, term)
-    values = _shares(design, population, min(design.depth, model.cut or design.depth))
+    means = {name: taste.mean for name, taste in tastes.items()}
+    values = means | _shares(design, population, min(design.depth, model.cut or design.depth))
+    values |= {f"sd({name})": taste.sd for name, taste in tastes.items()}
     values |= {f"scale[{stage}]": population.scale(stage) for stage in range(1, design.depth + 1)}
-    for name, taste in tastes.items():
-        values |= {name: taste.mean, f"sd({name})": taste.sd}
     for a, b in permutations(tastes if model.correlated else (), 2):
         correlation = population.correlations.get((min(a, b), max(a, b)), 0.0)
         values[f"corr({a},{b})"] = correlation if tastes[a].sd > 0 and tastes[b].sd > 0 else nan
-    return values
+    return values | means  # a covariate may be named like a share
 
 
 def _tastes(design: Design, truth: Mapping[str, Taste], term: Term) -> dict[str, Taste]:

@@ -1,0 +1,34 @@
+# Figures 3 and 4 of Vijfvinkel (2017), as its text describes them, plus the mixed LCROL:
+# the spread of the taste for w runs from 0 to 2.
+name: taste-grid
+seed: 2017
+replications: 1000
+
+dgp:
+  individuals: 1000
+  alternatives: 4
+  covariates:
+    x1: {distribution: normal, mean: 0, sd: 1}
+    x2: {distribution: bernoulli, p: 0.5}
+    w: {distribution: normal, mean: [3, 4, 5, 2], sd: [1, 2, 3, 0.5]}
+  coefficients:
+    intercept: [1.0, 0.25, -0.25]
+    x1: [0.75, -0.5, 1.0]
+    x2: [-0.3, 0.45, 0.8]
+    w: {distribution: normal, mean: -0.75, sd: $sigma}
+
+grid:
+  sigma: {from: 0, to: 2, step: 0.2}
+
+models:
+  MNL: {model: mnl}
+  ROL: {model: rol}
+  LCROL: {model: lcrol}
+  Mixed ROL: {model: mixed_rol, random: {w: normal}}
+  Mixed LCROL: {model: mixed_lcrol, random: {w: normal}}
+
+report:
+  labels: {sigma: σ}
+  figures:
+    - {kind: lines, parameters: [p0], models: [LCROL, Mixed LCROL]}
+    - {kind: lines, measure: mean_rmse}
