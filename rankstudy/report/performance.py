@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,9 @@ from rankstudy.report.cell import CellFits, Rows
 from rankstudy.settings.report import PARAMETER_MEASURES, ReportSettings
 from rankstudy.study.results import CellResults, GridValue, StudyResults
 
+Row = Any  # a named tuple from one of the frames
+
+ALL_CELLS_IN_DETAIL = 6  # a larger grid shows its first, middle and last cell in detail
 DESIGN_KEYS = ("individuals", "tasks", "depth")
 TITLES = {
     "mean": "Mean estimate",
@@ -63,6 +67,18 @@ class Performance:
         return [name for name in self.results.grid if len({cell[name] for cell in self.cells}) > 1]
 
     @cached_property
+    def model_rows(self) -> dict[int, list[Row]]:
+        return rows_by_cell(self.models)
+
+    @cached_property
+    def detailed(self) -> list[int]:
+        """The cells whose every parameter the tables show."""
+        if self.settings.cells is not None:
+            return sorted({cell for at in self.settings.cells for cell in self.cells_at(at)})
+        run = [cell for cell, rows in self.model_rows.items() if any(row.n_run for row in rows)]
+        return run if len(run) <= ALL_CELLS_IN_DETAIL else evenly(run, 3)
+
+    @cached_property
     def parameters(self) -> list[str]:
         """The coefficients first."""
         found = dict.fromkeys(self.summary["parameter"])
@@ -78,6 +94,15 @@ class Performance:
         dgp = self.results.config.get("dgp", {})
         return any(dgp.get(key) == f"${name}" for key in DESIGN_KEYS for name in self.variables)
 
+    @property
+    def coefficients_differ(self) -> bool:
+        """Whether the models' mean RMSEs are over different numbers of coefficients."""
+        with_some = self.models[self.models["n_coefficients"] > 0]
+        return bool((with_some.groupby("cell")["n_coefficients"].nunique() > 1).any())
+
+    def label(self, name: str) -> str:
+        return self.settings.labels.get(name, name)
+
     def has(self, measure: str) -> bool:
         frame = self.summary if measure in PARAMETER_MEASURES else self.models
         return measure in frame and bool(frame[measure].notna().any())
@@ -86,12 +111,25 @@ class Performance:
         return [index for index, cell in enumerate(self.cells) if fixed.items() <= cell.items()]
 
     def describe(self, values: Mapping[str, GridValue]) -> str:
-        return ", ".join(f"{self.settings.label(name)} = {value}" for name, value in values.items())
+        return ", ".join(f"{self.label(name)} = {value}" for name, value in values.items())
 
     def with_grid(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The frame as users get it: the grid's values in place of `cell`."""
         grid = pd.DataFrame(self.cells).iloc[frame["cell"]].reset_index(drop=True)
         return pd.concat([grid, frame.drop(columns="cell")], axis=1)
+
+
+def rows_by_cell(frame: pd.DataFrame) -> dict[int, list[Row]]:
+    rows = defaultdict(list)
+    for row in frame.itertuples():
+        rows[row.cell].append(row)
+    return rows
+
+
+def evenly(items: Sequence[Any], most: int) -> list[Any]:
+    """At most `most` items, from the first to the last."""
+    picks = np.linspace(0, len(items) - 1, min(most, len(items)))
+    return [items[round(pick)] for pick in picks]
 
 
 def measure_study(results: StudyResults, settings: ReportSettings) -> Performance:

@@ -8,6 +8,7 @@ import pandas as pd
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
+from rankstudy.report import study_tables as tables
 from rankstudy.report.chart import Chart
 from rankstudy.report.csv import csv_text
 from rankstudy.report.page import (
@@ -21,7 +22,6 @@ from rankstudy.report.page import (
     yaml_block,
 )
 from rankstudy.report.performance import Performance, measure_study
-from rankstudy.report.study_tables import StudyTables
 from rankstudy.report.table import Table
 from rankstudy.report.text import counted, plain
 from rankstudy.settings.report import ReportSettings
@@ -62,65 +62,62 @@ class StudyReport:
 
 def write_report(results: StudyResults, folder: Path, figures: bool = True) -> StudyReport:
     settings = ReportSettings.model_validate(results.config.get("report") or {})
-    performance = measure_study(results, settings)
-    tables = StudyTables(performance)
+    study = measure_study(results, settings)
     names = ("summary", "summary_common", "models", "differences", "model_differences", "counts")
-    frames = {name: performance.with_grid(getattr(performance, name)) for name in names}
+    frames = {name: study.with_grid(getattr(study, name)) for name in names}
     with writing(folder, "report") as output:
         for name, frame in frames.items():
             if len(frame):
                 text = csv_text(frame, digits=12 if name == "summary" else 6)
                 output.write(f"{name.replace('_', '-')}.csv", text)
-        charts = _figures(performance) if figures and settings.figures != () else []
-        write_page(output, _page(tables, charts))
+        charts = _figures(study) if figures and settings.figures != () else []
+        write_page(output, _page(study, charts))
     undrawn = [notice for notice in charts if isinstance(notice, Notice)]
-    return StudyReport(folder, **frames, highlights=[*_filled(_highlights(tables)), *undrawn])
+    return StudyReport(folder, **frames, highlights=[*_filled(_highlights(study)), *undrawn])
 
 
-def _figures(performance: Performance) -> list[Chart | Notice]:
+def _figures(study: Performance) -> list[Chart | Notice]:
     from rankstudy.report.figures.choice import draw_figures  # matplotlib is slow to import
 
-    return draw_figures(performance)
+    return draw_figures(study)
 
 
-def _page(tables: StudyTables, charts: Sequence[Chart | Notice]) -> Page:
-    performance = tables.performance
-    results, settings = performance.results, performance.settings
+def _page(study: Performance, charts: Sequence[Chart | Notice]) -> Page:
+    results, settings = study.results, study.settings
     sections = [
-        Section("Failures", [*_partial(results), *_failures(tables)]),
-        Section("Aims", [settings.aims or _aims(performance)]),
-        Section("Data-generating process", _filled(_process(tables))),
-        Section("Estimands", list(_estimands(performance))),
+        Section("Failures", [*_partial(results), *_failures(study)]),
+        Section("Aims", [settings.aims or _aims(study)]),
+        Section("Data-generating process", _filled(_process(study))),
+        Section("Estimands", list(_estimands(study))),
         Section("Methods", list(_methods(results))),
-        Section("Performance", _filled(_performance(tables, charts))),
+        Section("Performance", _filled(_performance(study, charts))),
         provenance(results.config, results.versions),
     ]
-    return Page(settings.title or results.name, _size(performance), sections)
+    return Page(settings.title or results.name, _size(study), sections)
 
 
-def _highlights(tables: StudyTables) -> Iterator[Block]:
-    performance = tables.performance
-    yield f"{performance.results.name}: {_size(performance)}"
-    yield from _partial(performance.results)
-    yield from _failures(tables) if performance.failed else ["No fit failed."]
-    if len(performance.cells) == 1:
-        yield from (tables.counts(), tables.estimates())
-    elif not (performance.has("mean_rmse") or performance.has("probability_rmse")):
-        yield tables.estimates()
-    yield tables.mean_rmse(TERMINAL_ROWS)
-    yield tables.by_cell("probability_rmse", most_rows=TERMINAL_ROWS)
-    if performance.varies_design:
-        yield tables.by_design("rejection", TERMINAL_ROWS)
+def _highlights(study: Performance) -> Iterator[Block]:
+    yield f"{study.results.name}: {_size(study)}"
+    yield from _partial(study.results)
+    yield from _failures(study) if study.failed else ["No fit failed."]
+    if len(study.cells) == 1:
+        yield from (tables.counts(study), tables.estimates(study))
+    elif not (study.has("mean_rmse") or study.has("probability_rmse")):
+        yield tables.estimates(study)
+    yield tables.mean_rmse(study, TERMINAL_ROWS)
+    yield tables.model_measure(study, "probability_rmse", most_rows=TERMINAL_ROWS)
+    if study.varies_design:
+        yield tables.power(study, TERMINAL_ROWS)
 
 
 def _filled(blocks: Iterator[Block]) -> list[Block]:
     return [block for block in blocks if not isinstance(block, Table) or block.rows]
 
 
-def _size(performance: Performance) -> str:
-    results = performance.results
+def _size(study: Performance) -> str:
+    results = study.results
     sizes = (
-        counted(len(performance.cells), "cell"),
+        counted(len(study.cells), "cell"),
         counted(results.replications, "replication"),
         counted(len(results.models), "model"),
     )
@@ -133,48 +130,47 @@ def _partial(results: StudyResults) -> Iterator[Block]:
         yield Bullets(results.missing)
 
 
-def _failures(tables: StudyTables) -> Iterator[Block]:
-    performance = tables.performance
-    fits = counted(performance.models["n_run"].sum(), "fit")
-    if failed := performance.failed:
+def _failures(study: Performance) -> Iterator[Block]:
+    fits = counted(study.models["n_run"].sum(), "fit")
+    if failed := study.failed:
         yield Notice(f"{failed:,} of {fits} failed. A model's measures describe its successes.")
     else:
         yield f"None of the {fits} failed."
-    yield tables.failures()
+    yield tables.failures(study)
     reasons = [
-        f"{tables.label(model)}, {counted(times, 'time')}: {message[:300]}"
-        for model, messages in performance.failure_messages.items()
+        f"{study.label(model)}, {counted(times, 'time')}: {message[:300]}"
+        for model, messages in study.failure_messages.items()
         for message, times in sorted(messages.items(), key=lambda m: (-m[1], m[0]))[:MOST_MESSAGES]
     ]
     if reasons:
         yield Bullets(reasons)
 
 
-def _aims(performance: Performance) -> str:
-    label = performance.settings.label
-    models = ", ".join(map(label, performance.results.models))
+def _aims(study: Performance) -> str:
+    label = study.label
+    models = ", ".join(map(label, study.results.models))
     aim = f"To measure how well each model recovers the process behind the data: {models}."
-    if variables := ", ".join(map(label, performance.variables)):
+    if variables := ", ".join(map(label, study.variables)):
         return f"{aim} The study varies {variables}."
     return aim
 
 
-def _process(tables: StudyTables) -> Iterator[Block]:
-    results = tables.performance.results
+def _process(study: Performance) -> Iterator[Block]:
+    results = study.results
     yield yaml_block(results.config.get("dgp", {}))
     if results.grid:
         yield "Each $name takes every value of its grid variable:"
         yield Bullets([f"{name}: {', '.join(map(str, vs))}" for name, vs in results.grid.items()])
     if results.cells_left_out:
         yield f"Left out, because `rest` is negative: {counted(results.cells_left_out, 'cell')}."
-    yield tables.counts()
+    yield tables.counts(study)
 
 
-def _estimands(performance: Performance) -> Iterator[Block]:
-    label, coefficients = performance.settings.label, performance.coefficients
+def _estimands(study: Performance) -> Iterator[Block]:
+    label, coefficients = study.label, study.coefficients
     if coefficients:
         yield f"The coefficients behind the mean RMSE: {', '.join(map(label, coefficients))}."
-    if others := [name for name in performance.parameters if name not in coefficients]:
+    if others := [name for name in study.parameters if name not in coefficients]:
         yield f"Other parameters: {', '.join(map(label, others))}."
     yield "Each cell has its own true values. A parameter without one has no bias or coverage."
 
@@ -184,11 +180,12 @@ def _methods(results: StudyResults) -> Iterator[Block]:
     yield yaml_block(results.config.get("models", {}))
 
 
-def _performance(tables: StudyTables, charts: Sequence[Chart | Notice]) -> Iterator[Block]:
+def _performance(study: Performance, charts: Sequence[Chart | Notice]) -> Iterator[Block]:
     yield from charts
-    yield from (tables.mean_rmse(), tables.differences())
-    if tables.performance.varies_design:
-        yield from (tables.by_design("rejection"), tables.by_design("rmse"))
-    yield from (tables.estimates(), tables.bias(), tables.coverage(), tables.ratios())
-    yield from (tables.selection("aic"), tables.selection("bic"), *tables.scores())
-    yield tables.replications_needed()
+    yield from (tables.mean_rmse(study), tables.differences(study))
+    if study.varies_design:
+        yield from (tables.power(study), tables.rmse_by_design(study))
+    for table in (tables.estimates, tables.bias, tables.coverage, tables.ratios):
+        yield table(study)
+    yield from (*tables.selection(study), *tables.scores(study))
+    yield tables.replications_needed(study)

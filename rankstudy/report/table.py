@@ -52,7 +52,7 @@ class Table:
         parts = [page for panel in self._panels(LATEX_CHARACTERS) for page in panel._pages()]
         lines = [r"% Needs \usepackage{booktabs}"]
         for index, part in enumerate(parts):
-            lines += [r"\begin{table}[htbp]", r"\centering\footnotesize"]
+            lines += [r"\begin{table}[htbp]", r"\centering\footnotesize\tabcolsep=4pt"]
             if index:
                 lines.append(r"Table~\thetable{} (continued)\par\smallskip")
             else:

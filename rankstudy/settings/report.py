@@ -159,9 +159,6 @@ class ReportSettings(Settings):
     figures: Annotated[tuple[FigureSettings, ...], Field(max_length=MAX_FIGURES)] | None = None
     """Default: those that suit the grid. `[]` draws none."""
 
-    def label(self, name: str) -> str:
-        return self.labels.get(name, name)
-
     def check_against(
         self, models: Collection[str], grid: Grid, parameters: Collection[str] | None
     ) -> None:

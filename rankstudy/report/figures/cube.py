@@ -3,14 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from rankstudy.data import Floats
-from rankstudy.report.performance import Performance
+from rankstudy.report.performance import Performance, evenly
 from rankstudy.settings.report import PARAMETER_MEASURES, FigureSettings
+
+MOST_PANELS = 25
 
 
 class Facet(NamedTuple):
@@ -25,6 +28,23 @@ class Cube:
     levels: Mapping[str, Sequence[Any]]  # by dimension
     numbers: Floats  # an axis per dimension, then one for value, MCSE and truth
 
+    def thinned(self, *kept: str, most: int = MOST_PANELS) -> tuple["Cube", str]:
+        """Few enough facets for one figure, and a sentence for the caption if some had to go."""
+        sizes = {name: len(levels) for name, levels in self.levels.items() if name not in kept}
+        total = prod(sizes.values())
+        while prod(sizes.values()) > most:  # models are the last to go
+            sizes[
+                max(
+                    sizes,
+                    key=lambda name: min(sizes[name], 1.5) if name == "model" else sizes[name],
+                )
+            ] -= 1
+        picks = {n: evenly(range(len(v)), sizes.get(n, len(v))) for n, v in self.levels.items()}
+        levels = {name: [self.levels[name][i] for i in picks[name]] for name in picks}
+        shown = prod(sizes.values())
+        note = f" Shows {shown} of {total:,} panels." if shown < total else ""
+        return Cube(levels, self.numbers[np.ix_(*picks.values())]), note
+
     def facets(self, *kept: str) -> list[Facet]:
         """An array over `kept` for each combination of the other dimensions that has results."""
         others = [name for name in self.levels if name not in kept]
@@ -37,6 +57,15 @@ class Cube:
             if np.isfinite(value).any():
                 facets.append(Facet(fixed, value, mcse, true))
         return facets
+
+
+def columns_for(facets: Sequence[Facet]) -> int:
+    """As many as keep each value of the innermost dimension in one column, where that fits."""
+    counts = [len({f.fixed[name] for f in facets}) for name in (facets[0].fixed if facets else ())]
+    varying = [count for count in counts if count > 1]
+    if len(varying) > 1 and varying[-1] <= 5 and len(facets) <= 6 * varying[-1]:
+        return varying[-1]
+    return 2 if len(facets) == 4 else 3 if len(facets) <= 9 else 4
 
 
 def measure_cube(performance: Performance, figure: FigureSettings) -> Cube:

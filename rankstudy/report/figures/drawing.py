@@ -35,7 +35,7 @@ class Drawing:
         return 0 if measure in ("bias", "relative_bias", "model_se_error") else None
 
     def label(self, name: str) -> str:
-        return self.performance.settings.label(name)
+        return self.performance.label(name)
 
     def look(self, model: str) -> dict[str, Any]:
         return series_style(self.performance.results.models.index(model))
@@ -53,6 +53,10 @@ class Drawing:
         settings = self.settings
         if at := at or settings.at:
             caption += f" At {self.performance.describe(at)}."
+        if settings.shown == "mean_rmse" and self.performance.coefficients_differ:
+            caption += " The models estimate different sets of coefficients."
+        if self.performance.results.missing:
+            caption += " The run is partial."
         if self.performance.failed:
             caption += " Failed fits are left out, and counted in the tables."
         measure = settings.shown if settings.is_over_grid or settings.kind == "lollipop" else ""

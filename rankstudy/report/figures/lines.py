@@ -11,10 +11,9 @@ from matplotlib.transforms import blended_transform_factory
 
 from rankstudy.data import Floats
 from rankstudy.report.chart import Chart
-from rankstudy.report.figures.cube import Facet, free_variables, measure_cube
+from rankstudy.report.figures.cube import Facet, columns_for, free_variables, measure_cube
 from rankstudy.report.figures.drawing import GUIDE_LINE, Drawing, Z
-from rankstudy.report.figures.panels import Layout, Panels, Scale, few_ticks, shortened, thinned
-from rankstudy.report.study_tables import evenly
+from rankstudy.report.figures.panels import Layout, Panels, Scale, few_ticks, shortened
 from rankstudy.report.style import COLOURS, GUIDE, series_style
 
 SHARES = ("coverage", "bias_eliminated_coverage", "rejection", "aic_selected", "bic_selected")
@@ -28,18 +27,21 @@ def lines(drawing: Drawing) -> Chart:
     # A lone model leaves the colours free for a second variable.
     by_variable = len(cube.levels["model"]) == 1 and others
     series = others[-1] if by_variable and len(cube.levels[others[-1]]) <= len(COLOURS) else "model"
-    facets, thinning = thinned(cube.facets(series, x))
+    cube, thinning = cube.thinned(series, x)
+    facets = cube.facets(series, x)
     looks, labels = _series(drawing, series, cube.levels[series])
-    key = [(Line2D([], [], **looks[i]), labels[i]) for i in _drawn(facets)]
+    scale, drawn = Scale(cube.levels[x]), _drawn(facets)
+    if not scale.is_numeric:  # nothing lies between two words, so their points are not joined
+        looks = [look | {"linestyle": "none"} for look in looks]
+    key = [(Line2D([], [], **looks[index]), labels[index]) for index in drawn]
     shows_truth = measure == "mean" and any(np.isfinite(facet.true).any() for facet in facets)
     if shows_truth:
         key.append((Line2D([], [], **GUIDE_LINE), "True value"))
-    scale = Scale(cube.levels[x])
     same_y = measure in SHARES or len(cube.levels.get("parameter", ())) < 2
     layout = Layout(
         drawing.label(x),
         drawing.measure_title,
-        most_columns=2 if len(facets) == 4 else 3 if len(facets) <= 9 else 4,
+        most_columns=columns_for(facets),
         aspect=0.66 if len(facets) in (1, 2, 4) else 0.85,
         widest=5,
         below=scale.label_height,
@@ -50,11 +52,12 @@ def lines(drawing: Drawing) -> Chart:
     for axes, facet in zip(panels, facets, strict=True):
         scale.mark(axes.xaxis, panels.ticks)
         axes.yaxis.set_major_locator(few_ticks(6 if len(facets) < 3 else 4))
-        for look, value, mcse in zip(looks, facet.value, facet.mcse, strict=True):
-            _line(axes, scale, value, Z * mcse, look)
+        for position, index in enumerate(drawn):
+            shift = 0.6 * ((position + 0.5) / len(drawn) - 0.5)
+            _line(axes, scale, facet.value[index], Z * facet.mcse[index], looks[index], shift)
         if shows_truth:
             for true in np.unique(facet.true, axis=0):
-                axes.plot(scale.positions, true, zorder=1, **GUIDE_LINE)
+                _truth(axes, scale, true)
         if drawing.ideal is not None:
             axes.axhline(drawing.ideal, zorder=1, **GUIDE_LINE)
     _same_limits(panels.axes, "x")
@@ -77,18 +80,26 @@ def _drawn(facets: Sequence[Facet]) -> list[int]:
     return sorted({int(i) for facet in facets for i in np.isfinite(facet.value).nonzero()[0]})
 
 
-def _line(axes: Axes, scale: Scale, value: Floats, margin: Floats, look: dict[str, Any]) -> None:
+def _line(
+    axes: Axes, scale: Scale, value: Floats, margin: Floats, look: dict[str, Any], shift: float
+) -> None:
     if np.isnan(value).all():
         return
     x, low, high = scale.positions, value - margin, value + margin
     if scale.is_numeric:
         axes.fill_between(x, low, high, color=look["color"], alpha=0.2, linewidth=0)
         axes.plot(x, value, markersize=3.2 if len(x) < 30 else 1.5, **look)
-    else:  # nothing lies between two words, so their points stand side by side, unjoined
-        x = x + 0.07 * (len(axes.collections) % 9 - 3)
-        axes.vlines(x, low, high, color=look["color"], linewidth=1)
-        axes.plot(x, value, **look | {"linestyle": "none"})
+    else:
+        axes.vlines(x + shift, low, high, color=look["color"], linewidth=1)
+        axes.plot(x + shift, value, **look)
         axes.set_xlim(-0.5, len(x) - 0.5)
+
+
+def _truth(axes: Axes, scale: Scale, true: Floats) -> None:
+    if scale.is_numeric:
+        axes.plot(scale.positions, true, zorder=1, **GUIDE_LINE)
+    else:
+        axes.hlines(true, scale.positions - 0.4, scale.positions + 0.4, zorder=1, **GUIDE_LINE)
 
 
 def _same_limits(
@@ -103,7 +114,8 @@ def nested_loop(drawing: Drawing) -> Chart:
     performance = drawing.performance
     cube = measure_cube(performance, drawing.settings)
     variables = free_variables(performance, drawing.settings)[::-1]  # `x` is the innermost loop
-    facets = evenly(cube.facets("model", *variables), 4)
+    cube, thinning = cube.thinned("model", *variables, most=3)
+    facets = cube.facets("model", *variables)
     models, shape = cube.levels["model"], [len(cube.levels[name]) for name in variables]
     loops = LOOP_HEIGHT * len(variables)
     layout = Layout("", drawing.measure_title, 1, height=2.4 + loops, widest=6, below=0)
@@ -113,7 +125,8 @@ def nested_loop(drawing: Drawing) -> Chart:
         values = facet.value.reshape(len(models), prod(shape))
         present = np.isfinite(values).any(axis=0)
         for model, value in zip(models, values[:, present], strict=True):
-            _steps(axes, value, **drawing.look(model) | {"marker": "", "linewidth": 0.9})
+            thin = {"marker": "", "linewidth": 0.9 if len(value) < 100 else 0.6}
+            _steps(axes, value, **drawing.look(model) | thin)
         if drawing.ideal is not None:
             axes.axhline(drawing.ideal, zorder=1, **GUIDE_LINE)
         names = [_loop_name(drawing.label(name), cube.levels[name]) for name in variables]
@@ -123,7 +136,7 @@ def nested_loop(drawing: Drawing) -> Chart:
         f"{drawing.measure_title} in every cell, in nested loops. "
         "The grey steps show each variable's value."
     )
-    return drawing.finish(panels, caption)
+    return drawing.finish(panels, caption + thinning)
 
 
 def _steps(axes: Axes, values: Floats, **look: Any) -> None:
@@ -147,5 +160,5 @@ def _staircases(axes: Axes, names: Sequence[str], levels: Floats, share: float) 
     strip, place = share / len(names), blended_transform_factory(axes.transData, axes.transAxes)
     for index, (name, level) in enumerate(zip(names, levels, strict=True)):
         floor = share - (index + 1) * strip + 0.005
-        _steps(axes, floor + 0.4 * strip * level, color=GUIDE, linewidth=0.6, transform=place)
-        axes.text(0, floor + 0.48 * strip, name, size=7, color=GUIDE, transform=place)
+        _steps(axes, floor + 0.36 * strip * level, color=GUIDE, linewidth=0.6, transform=place)
+        axes.text(0, floor + 0.5 * strip, name, size=7, color=GUIDE, transform=place)

@@ -17,6 +17,7 @@ from rankstudy.report.chart import Chart
 from rankstudy.report.figures.cube import (
     Cube,
     Facet,
+    columns_for,
     difference_cube,
     free_variables,
     measure_cube,
@@ -29,7 +30,6 @@ from rankstudy.report.figures.panels import (
     Panels,
     Scale,
     few_ticks,
-    thinned,
 )
 from rankstudy.report.style import DIVERGING, SEQUENTIAL
 from rankstudy.settings.report import LOWER_IS_BETTER
@@ -47,8 +47,8 @@ class Map:
         # Contours interpolate, which needs numbers, and more than two of them.
         self.tiles = tiles or not all(Scale(v).is_numeric and len(v) > 2 for v in (x, y))
         self.x, self.y = Scale(x, even=self.tiles), Scale(y, even=self.tiles)
-        self.facets: list[Facet]
-        self.facets, self.thinning = thinned(cube.facets(*more, self.y_name, self.x_name))
+        cube, self.thinning = cube.thinned(*more, self.y_name, self.x_name)
+        self.facets = cube.facets(*more, self.y_name, self.x_name)
         if not self.facets:
             raise NothingToDraw
 
@@ -57,14 +57,12 @@ class Map:
         return f"over {self.drawing.label(self.x_name)} and {self.drawing.label(self.y_name)}"
 
     def panels(self, titles: Sequence[str], key: Key = (), colour_bar: bool = True) -> Panels:
-        models = len({facet.fixed.get("model") for facet in self.facets})
-        in_rows = 1 < models <= 5 and models < len(titles)  # then each model keeps its column
         layout = Layout(
             self.drawing.label(self.x_name),
             self.drawing.label(self.y_name),
-            most_columns=models if in_rows else 2 if len(titles) == 4 else 3 + (len(titles) > 9),
-            aspect=1,
-            widest=3.2 if len(titles) == 1 else 2.3,
+            most_columns=columns_for(self.facets),
+            aspect=np.clip(len(self.y.values) / len(self.x.values), 0.5, 1.2) if self.tiles else 1,
+            widest=3.6 if len(titles) == 1 else 2.4,
             left=max(self.y.label_width, 0.3),
             below=self.x.label_height,
             colour_bar=colour_bar,
@@ -95,7 +93,8 @@ class Map:
                 axes.scatter(*self.points(alone), 16, shades, marker="s", clip_on=False)
         low, high = _range(self.facets)
         extend = ("neither", "min", "max", "both")[(low < levels[0]) + 2 * (high > levels[-1])]
-        ticks = levels[:: 1 + (len(levels) > 8)]
+        every = 1 if len(levels) <= 8 else 2 if len(levels) <= 14 else 4
+        ticks = levels[(levels / (levels[1] - levels[0])).round() % every == 0]
         bar = panels.figure.colorbar(
             ScalarMappable(norm, palette), panels.bar, extend=extend, ticks=ticks, format="{x:g}"
         )
@@ -161,9 +160,7 @@ def best(drawing: Drawing) -> Chart:
     winners = sorted({int(index) for leader, _ in verdicts for index in leader[leader >= 0]})
     solid = {"linestyle": "none", "markersize": 6}
     key = [drawing.key_entry(models[index], **solid) for index in winners]
-    key.append(
-        (Line2D([], [], markersize=6, mew=0.6, **RING), "Hollow: lead within Monte Carlo error")
-    )
+    key.append((Line2D([], [], markersize=6, mew=0.6, **RING), "Lead within Monte Carlo error"))
     panels = plot.panels([drawing.title(f.fixed) for f in plot.facets], key, colour_bar=False)
     tints = ListedColormap([0.6 + 0.4 * np.array(to_rgb(drawing.look(m)["color"])) for m in models])
     size = min(36 * panels.width / max(len(plot.x.values), len(plot.y.values)), 8)
@@ -209,7 +206,7 @@ def _levels(facets: Sequence[Facet]) -> Floats:
     )
     if np.isclose(low, high, rtol=1e-9, atol=1e-12):
         low, high = low - 0.01 * (abs(low) or 1), high + 0.01 * (abs(low) or 1)
-    return np.asarray(few_ticks(14).tick_values(low, high)).round(14)
+    return np.asarray(few_ticks(20).tick_values(low, high)).round(14)
 
 
 def _outside_contours(values: Floats) -> NDArray[np.bool_]:

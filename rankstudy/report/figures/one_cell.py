@@ -11,7 +11,7 @@ from matplotlib.patches import Patch
 from rankstudy.data import Floats
 from rankstudy.report.cell import CellFits
 from rankstudy.report.chart import Chart
-from rankstudy.report.figures.cube import models_of, parameters_of
+from rankstudy.report.figures.cube import MOST_PANELS, models_of, parameters_of
 from rankstudy.report.figures.drawing import GUIDE_LINE, Drawing, Z
 from rankstudy.report.figures.panels import (
     Layout,
@@ -19,9 +19,8 @@ from rankstudy.report.figures.panels import (
     Panels,
     Scale,
     few_ticks,
-    thinned,
 )
-from rankstudy.report.study_tables import evenly
+from rankstudy.report.performance import evenly
 from rankstudy.report.style import COLOURS
 
 ROW_HEIGHT = 0.19  # inches
@@ -39,7 +38,7 @@ def lollipop(drawing: Drawing) -> Chart:
     present = [name for name in wanted if name in set(rows["parameter"])]
     names = evenly(present, MOST_ROWS)[::-1]
     rows = rows[rows["parameter"].isin(names)]
-    by_model, thinning = thinned(list(rows.groupby("model", sort=False)))
+    by_model, thinning = _thinned(list(rows.groupby("model", sort=False)))
     if not by_model:
         raise NothingToDraw
     scale = Scale([drawing.label(name) for name in names])
@@ -72,7 +71,7 @@ def distributions(drawing: Drawing) -> Chart:
         for name in parameters_of(drawing.performance, drawing.settings)
         if (found := {m: e for m in models if len((e := _estimates(fits, m, name))[0])})
     }
-    names, thinning = thinned(list(estimates))
+    names, thinning = _thinned(list(estimates))
     scale = Scale([drawing.label(model) for model in models])
     height = ROW_HEIGHT * (len(models) + 0.5)
     layout = Layout("Estimate", height=height, left=scale.label_width, same_x=False)
@@ -118,7 +117,7 @@ def zip_plot(drawing: Drawing) -> Chart:
         intervals = {
             key: value for key, value in intervals.items() if key[0] == [*intervals][-1][0]
         }
-    keys, thinning = thinned(list(intervals))
+    keys, thinning = _thinned(list(intervals))
     names = list(dict.fromkeys(name for name, _ in keys))
     level = drawing.performance.settings.level
     subject = f" for {drawing.label(names[0])}" if len(names) == 1 else ""
@@ -173,6 +172,11 @@ def _zip(axes: Axes, estimate: Floats, margin: Floats, true: float, level: float
     axes.axvline(true, color="black", linewidth=0.7)
     axes.axhline(100 * level, **GUIDE_LINE)
     return [low.min(), high.max()]
+
+
+def _thinned(panels: list[Any]) -> tuple[list[Any], str]:
+    note = f" Shows {MOST_PANELS} of {len(panels):,} panels." if len(panels) > MOST_PANELS else ""
+    return evenly(panels, MOST_PANELS), note
 
 
 def _name_rows(axes: Axes, scale: Scale, panels: Panels) -> None:

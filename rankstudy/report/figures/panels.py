@@ -17,11 +17,9 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 
 from rankstudy.data import Floats
 from rankstudy.report.figures.cube import is_numeric
-from rankstudy.report.study_tables import evenly
 from rankstudy.report.style import WIDTH, new_figure
 from rankstudy.report.text import plain
 
-MOST_PANELS = 20
 # In inches:
 LINE = 0.14
 NUMBER_WIDTH = 0.4  # of an axis' tick labels
@@ -117,7 +115,7 @@ class Panels:
         body = columns * (self.width + across) - across
         titles = [_wrapped(title, self.width + across / 2) for title in titles]
         above = 0.08 + LINE * max(len(title.splitlines()) for title in titles)
-        down = above + (0.1 if layout.same_x else layout.below + 0.12)
+        down = above + (0.14 if layout.same_x else layout.below + 0.12)
         key_columns = _key_columns(key, left + body + right)
         key_height = 0.08 + 0.17 * ceil(len(key) / key_columns) if key else 0
         bottom = EDGE + key_height + layout.below + 0.08 + (LINE + 0.02) * bool(layout.x_label)
@@ -173,13 +171,6 @@ def few_ticks(most: int) -> MaxNLocator:
     return MaxNLocator(most, steps=[1, 2, 2.5, 5, 10])
 
 
-def thinned(items: Sequence[Any]) -> tuple[list[Any], str]:
-    """What fits in one figure, and a sentence for the caption if that is not everything."""
-    if len(items) <= MOST_PANELS:
-        return list(items), ""
-    return evenly(items, MOST_PANELS), f" Shows {MOST_PANELS} of {len(items):,} panels."
-
-
 def shortened(value: Any, most: int = 26) -> str:
     text = plain(str(value))
     return text if len(text) <= most else f"{text[: most - 1]}…"
@@ -199,6 +190,10 @@ def _wrapped(title: str, width: float) -> str:
 
 
 def _key_columns(key: Key, width: float) -> int:
-    widest = max((text_width(shortened(label, 60), 8) for _, label in key), default=0) + 0.6
-    rows = ceil(len(key) / max(int((width + 0.1) / widest), 1))
-    return ceil(len(key) / rows) if key else 1
+    """The fewest rows of the legend that fit. Its entries run down the columns."""
+    widths = np.array([text_width(shortened(label, 60), 8) + 0.6 for _, label in key])
+    for rows in range(1, len(key)):
+        columns = ceil(len(key) / rows)
+        if sum(map(max, np.array_split(widths, columns))) <= width + 0.1:
+            return columns
+    return 1
