@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from rankstudy.data import Floats, People
 from rankstudy.errors import InputError
-from rankstudy.estimation.optimiser import Point
+from rankstudy.estimation.optimiser import Point, submatrix
 from rankstudy.settings.model import ErrorKind
 
 COMPLEX_STEP = 1e-20
@@ -24,13 +24,14 @@ def error_kind(asked: ErrorKind | None, people: People) -> ErrorKind:
 
 def theta_covariance(optimum: Point, kind: ErrorKind) -> Floats:
     """Parameters on a bound are held there, with zero variance."""
-    likelihood, theta, evaluation = optimum
-    free = np.ix_(optimum.free, optimum.free)
-    information = (
-        likelihood.outer_product(theta) if kind == "outer_product" else -evaluation.hessian
-    )
-    covariance = np.zeros_like(information)
-    covariance[free] = np.linalg.inv(information[free])
+    likelihood, theta, _ = optimum
+    free = optimum.free
+    if kind == "outer_product":
+        information = submatrix(likelihood.outer_product(theta), free)
+    else:
+        information = optimum.information
+    covariance = np.zeros((len(theta), len(theta)))
+    covariance[free[:, None] & free] = np.linalg.inv(information).ravel()
     if kind in ("hessian", "outer_product"):
         return covariance
     influence = _independent_scores(likelihood.scores(theta), likelihood.people, kind) @ covariance

@@ -73,7 +73,7 @@ def _with_estimates(fit: Fit, optimum: Point, kind: ErrorKind) -> Fit:
     likelihood, theta, _ = optimum
     of_theta = theta_covariance(optimum, kind)
     estimates, covariance = delta_method(likelihood.natural, theta, of_theta)
-    on_bound = [likelihood.theta_names[i] for i in np.flatnonzero(~optimum.free)]
+    on_bound = [likelihood.theta_names[i] for i in (~optimum.free).nonzero()[0]]
     if on_bound:
         held = ~(np.diag(covariance) > (1e-12 * estimates) ** 2)
         covariance[held] = covariance[:, held] = np.nan

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rankstudy.estimation.optimiser import Point
+from rankstudy.estimation.optimiser import Point, is_positive_definite
 
 # In θ's scaled units this is a standard error of 1,000 on a typical utility.
 LEAST_INFORMATION = 1e-6
@@ -13,16 +13,18 @@ MOST_NAMES = 8
 
 def flat_parameters(point: Point) -> list[int]:
     """The entries of θ that take part in a direction along which the likelihood is flat."""
-    free = np.flatnonzero(point.free)
-    information = -point.evaluation.hessian[free][:, free]
-    if not len(free) or not np.isfinite(information).all():
+    information = point.information
+    least = max(LEAST_INFORMATION, RELATIVE_ROUNDING * information.trace())
+    if not information.size or is_positive_definite(information - least * np.eye(len(information))):
+        return []
+    if not np.isfinite(information).all():
         return []
     values, vectors = np.linalg.eigh(information)
-    flat = np.abs(values) < max(LEAST_INFORMATION, RELATIVE_ROUNDING * values[-1])
+    flat = np.abs(values) < least
     if not flat.any():
         return []
     loading = (vectors[:, flat] ** 2).sum(axis=1)
-    return free[loading > 0.002 * loading.max()].tolist()
+    return np.flatnonzero(point.free)[loading > 0.002 * loading.max()].tolist()
 
 
 def explain(point: Point, flat: list[int]) -> str:

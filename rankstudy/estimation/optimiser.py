@@ -1,9 +1,10 @@
 """Newton's method with exact Hessians and lower bounds, safe where the likelihood is not concave."""
 
+from math import isfinite
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dposv
+from scipy.linalg.lapack import dposv, dpotrf
 
 from rankstudy.data import Flags, Floats
 from rankstudy.models.likelihood import Evaluation, Likelihood
@@ -24,6 +25,11 @@ class Point(NamedTuple):
     @property
     def free(self) -> Flags:
         return self.theta > self.likelihood.lower
+
+    @property
+    def information(self) -> Floats:
+        """For the parameters that are not on a bound."""
+        return -submatrix(self.evaluation.hessian, self.free)
 
 
 class Ascent(NamedTuple):
@@ -56,17 +62,28 @@ def maximise(likelihood: Likelihood, theta: Floats) -> Ascent:
     return Ascent(point, False)
 
 
+def submatrix(matrix: Floats, kept: Flags) -> Floats:
+    return matrix.compress(kept, 0).compress(kept, 1)
+
+
+def is_positive_definite(matrix: Floats) -> bool:
+    return not dpotrf(matrix)[1]
+
+
 def _point(likelihood: Likelihood, theta: Floats) -> Point:
     likelihood = likelihood.adapted(theta)
     return Point(likelihood, theta, likelihood.evaluate(theta))
 
 
 def _is_finite(point: Point) -> bool:
-    return bool(np.isfinite(point.evaluation.value + point.evaluation.hessian.sum()))
+    value, _, hessian = point.evaluation
+    return isfinite(value + np.vdot(hessian, hessian))
 
 
 def _moved(point: Point, step: Floats) -> Floats:
     theta, lower = point.theta + step, point.likelihood.lower
+    if not point.likelihood.is_bounded:
+        return theta
     return np.where((theta < lower + ON_BOUND) & (step <= 0), lower, theta)
 
 
@@ -79,7 +96,7 @@ def _after_last_step(point: Point, step: Floats, gain: float) -> Point:
 def _newton(information: Floats, gradient: Floats) -> tuple[Floats, Floats]:
     """The Newton step, and the positive definite matrix that it was solved with."""
     _, step, failed = dposv(information, gradient)
-    if not failed and np.abs(step).max() < 1e6:
+    if not failed and step @ step < 1e12:
         return step, information
     # Where the likelihood curves upwards, turning the curvature round keeps the step uphill.
     values, vectors = np.linalg.eigh(information)
@@ -90,12 +107,12 @@ def _newton(information: Floats, gradient: Floats) -> tuple[Floats, Floats]:
 def _bounded_step(point: Point) -> Floats:
     """Follow the Newton step to the first bound, hold that parameter there, and solve again."""
     _, gradient, hessian = point.evaluation
-    room = point.theta - point.likelihood.lower
-    if room.min() == np.inf:
+    if not point.likelihood.is_bounded:
         return _newton(-hessian, gradient)[0]
+    room = point.theta - point.likelihood.lower
     step = np.zeros(len(room))
-    free = np.flatnonzero((room > 0) | (gradient > GAIN_TOLERANCE))
-    information, slope = -hessian[free][:, free], gradient[free]
+    loose = (room > 0) | (gradient > GAIN_TOLERANCE)
+    free, information, slope = loose.nonzero()[0], -submatrix(hessian, loose), gradient[loose]
     while len(free):
         direction, information = _newton(information, slope)
         reach = (room + step)[free] / np.maximum(-direction, 1e-200)
@@ -106,7 +123,7 @@ def _bounded_step(point: Point) -> Floats:
             break
         rest = np.arange(len(free)) != first
         slope = (1 - reach[first]) * slope[rest]
-        free, information = free[rest], information[rest][:, rest]
+        free, information = free[rest], submatrix(information, rest)
     return step
 
 
@@ -131,8 +148,8 @@ def _escape(point: Point) -> Point | None:
     _, gradient, hessian = point.evaluation
     # A bound holds a parameter if the slope there outweighs any upward curvature close by.
     loose = point.free | (gradient + 0.1 * np.maximum(np.diag(hessian), 1) > 0)
-    information = -hessian[loose][:, loose]
-    if not loose.any() or not dposv(information, gradient[loose])[2]:
+    information = -submatrix(hessian, loose)
+    if not loose.any() or is_positive_definite(information):
         return None
     step = np.zeros(len(gradient))
     step[loose] = 0.5 * np.linalg.eigh(information)[1][:, 0]

@@ -31,12 +31,12 @@ def plain(array: NDArray[Any], dtype: type = np.int64) -> NDArray[Any]:
     return array if suits else np.array(array, dtype, order="C")
 
 
-def step(function: Function) -> Function:
+def step(function: Function, inline: bool = True) -> Function:
     """Compile a part of a kernel. It may not allocate, and so counts no references."""
-    return cast(Function, register_jitable(_nrt=False, error_model="numpy")(function))
-
-
-def inner_step(function: Function) -> Function:
-    """A `step` so small or so frequent that a call would cost more than its work."""
-    options = {"_nrt": False, "error_model": "numpy", "forceinline": True}
+    options = {"_nrt": False, "error_model": "numpy", "forceinline": inline}
     return cast(Function, register_jitable(**options)(function))
+
+
+def long_step(function: Function) -> Function:
+    """A `step` that does enough work to be worth a call, and so is compiled only once."""
+    return step(function, inline=False)

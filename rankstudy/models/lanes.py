@@ -24,7 +24,7 @@ from numba.extending import (
     type_callable,
 )
 
-from rankstudy.models.compiling import inner_step
+from rankstudy.models.compiling import step
 
 WIDTH = 16
 
@@ -124,6 +124,43 @@ _out_of_exponent = _primitive("_out_of_exponent", 1, _on_bits("lshr", 52))
 _as_large_integer = _primitive("_as_large_integer", 1, _on_bits("or_", 0x433 << 52))
 
 
+class _LaneArrayType(types.Array):
+    """Indexed one element at a time, and never from the end."""
+
+    def __init__(self, ndim: int) -> None:
+        super().__init__(_lanes, ndim, "C", name=f"lane_array({ndim}d)", aligned=False)
+
+
+register_model(_LaneArrayType)(models.ArrayModel)
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    # Loops over lanes run a handful of times, so unrolling them costs time, both to compile and to
+    # run. LLVM leaves a loop alone if it holds a "convergent" instruction, even an empty one.
+    empty = ir.InlineAsm(ir.FunctionType(ir.VoidType(), []), "", "", side_effect=True)
+    builder.call(empty, [], attrs=["convergent", "nounwind", "readnone"])
+    array = context.make_array(signature.args[0])(context, builder, values[0])
+    if signature.args[0].ndim == 1:
+        return builder.gep(array.data, [values[1]], inbounds=True)
+    row, column = cgutils.unpack_tuple(builder, values[1])
+    start = builder.mul(row, builder.extract_value(array.shape, 1))
+    return builder.gep(builder.gep(array.data, [start], inbounds=True), [column], inbounds=True)
+
+
+@lower_builtin(operator.getitem, _LaneArrayType, types.Integer)
+@lower_builtin(operator.getitem, _LaneArrayType, types.BaseTuple)
+def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.load(_address(context, builder, signature, values), align=8)
+
+
+@lower_builtin(operator.setitem, _LaneArrayType, types.Integer, types.Any)
+@lower_builtin(operator.setitem, _LaneArrayType, types.BaseTuple, types.Any)
+def _store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    value = context.cast(builder, values[2], signature.args[2], _lanes)
+    builder.store(value, _address(context, builder, signature, values), align=8)
+    return context.get_dummy_value()
+
+
 def _view(array: Any, result: Any, resize: Callable[[list[Any]], list[Any]]) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         source = context.make_array(array)(context, builder, values[0])
@@ -149,8 +186,7 @@ def _view(array: Any, result: Any, resize: Callable[[list[Any]], list[Any]]) -> 
 @intrinsic
 def as_lanes(context: Any, array: Any) -> Any:
     """View a contiguous float array, whose last axis has length `WIDTH`, as lanes."""
-    result = types.Array(_lanes, array.ndim - 1, "C", aligned=False)
-    return _view(array, result, lambda shape: shape[:-1])
+    return _view(array, _LaneArrayType(array.ndim - 1), lambda shape: shape[:-1])
 
 
 @intrinsic
@@ -170,7 +206,7 @@ _ATANH_SERIES = tuple(2 / n for n in range(19, 0, -2))
 _ROOT_TWO = float(np.sqrt(2))
 
 
-@inner_step
+@step
 def _polynomial(coefficients: tuple[float, ...], x: Lanes) -> Lanes:
     """Horner's rule in two halves, which the processor can overlap. Highest power first."""
     square = x * x
@@ -181,7 +217,7 @@ def _polynomial(coefficients: tuple[float, ...], x: Lanes) -> Lanes:
     return odd * x + even
 
 
-@inner_step
+@step
 def _split_exp(x: Lanes) -> tuple[Lanes, Lanes]:
     """A power of two p and an excess e, with exp(x) = p (1 + e). x is kept within ±700."""
     x = minimum(700.0, maximum(-700.0, x))
@@ -191,20 +227,20 @@ def _split_exp(x: Lanes) -> tuple[Lanes, Lanes]:
     return _into_exponent(biased), rest * _polynomial(_EXPM1_SERIES, rest)
 
 
-@inner_step
+@step
 def exp(x: Lanes) -> Lanes:
     power, excess = _split_exp(x)
     return power + power * excess
 
 
-@inner_step
+@step
 def exp_and_complement(x: Lanes) -> tuple[Lanes, Lanes]:
     """exp(x) and 1 - exp(x), the second without cancellation near zero."""
     power, excess = _split_exp(x)
     return power + power * excess, (1.0 - power) - power * excess
 
 
-@inner_step
+@step
 def log(x: Lanes) -> Lanes:
     """For x between 1e-300 and 1e300."""
     whole = _as_large_integer(_out_of_exponent(x * _ROOT_TWO)) - (_TWO_TO_52 + 1023)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -74,6 +75,10 @@ class Likelihood(ABC):
     @property
     def free_parameters(self) -> int:
         return len(self.lower)
+
+    @cached_property
+    def is_bounded(self) -> bool:
+        return bool(self.lower.max() > -np.inf)
 
     def outer_product(self, theta: Floats) -> Floats:
         """The weighted sum of the outer products of the scores."""

@@ -41,11 +41,10 @@ class KernelLikelihood(Likelihood):
 
     def evaluate(self, theta: Floats) -> Evaluation:
         totals = self.totals(theta, derivatives=True)
-        upper = totals.hessian @ _ONES
-        hessian = upper + upper.T
-        hessian.flat[:: len(hessian) + 1] = upper.diagonal()
+        upper = totals.hessian.reshape(-1, WIDTH).dot(_ONES).reshape(self.kernel_size, -1)
+        hessian = np.where(upper, upper, upper.T)
         value = float(np.vdot(totals.loglik, self.answers.weights))
-        return Evaluation(value, totals.gradient @ _ONES, hessian)
+        return Evaluation(value, totals.gradient.dot(_ONES), hessian)
 
     def log_probabilities(self, theta: Floats) -> Floats:
         return by_person(self.totals(theta, derivatives=False).loglik, self.answers)

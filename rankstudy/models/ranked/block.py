@@ -121,13 +121,15 @@ def gather(answers: Answers, index: int, beta: Floats, block: Block) -> int:
 
 
 @step
-def project(block: Block, rows: int, linear: int, slopes: LaneArray, out: LaneArray) -> None:
+def project(
+    block: Block, rows: int, linear: int, slopes: LaneArray, c: int, out: LaneArray
+) -> None:
     """From derivatives with respect to the utilities to those for the linear coefficients."""
     for k in range(linear):
         total = 0.0
         for row in range(rows):
-            total += block.x[k, row] * slopes[row]
-        out[k] = total
+            total += block.x[k, row] * slopes[c, row]
+        out[c, k] = total
 
 
 @step
@@ -143,9 +145,9 @@ def add_curvature(
             for row in range(first, last):
                 total = 0.0
                 for other in range(first, row):
-                    total += curvature[other, np.uint64(row - other)] * x[k, np.uint64(other)]
+                    total += curvature[other, row - other] * x[k, other]
                 for other in range(row, last):
-                    total += curvature[row, np.uint64(other - row)] * x[k, np.uint64(other)]
+                    total += curvature[row, other - row] * x[k, other]
                 curved_x[row] = weight * total
         for j in range(k + 1):
             total = hessian[j, k]
@@ -163,6 +165,6 @@ def add_curvature(
 def add_score(score: LaneArray, weights: LaneArray, index: int, totals: Totals) -> None:
     gradient, scores = as_lanes(totals.gradient), as_lanes(totals.scores)
     for k in range(len(gradient)):
-        gradient[k] += weights[index] * score[k]
+        gradient[k] += weights[index] * score[0, k]
         if len(scores):
-            scores[index, k] = score[k]
+            scores[index, k] = score[0, k]

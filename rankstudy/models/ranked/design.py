@@ -81,6 +81,18 @@ class Design:
         self._fill(self.covariate_of[coefficient], data, np.arange(len(values)), values)
         return values if own < 0 else values * (data.alternative == own)
 
+    def utilities(self, coefficients: Floats, data: Rankings) -> Floats:
+        """Per row of the data, for coefficients of the scaled covariates."""
+        table = np.zeros((len(self.covariates), len(data.alternatives)))
+        for k, own in enumerate(self.alternative_of):
+            table[self.covariate_of[k], own if own >= 0 else slice(None)] = coefficients[k]
+        rows = np.arange(len(data.rank))
+        total, values = np.zeros(len(rows)), np.empty(len(rows))
+        for position, by_alternative in enumerate(table):
+            self._fill(position, data, rows, values)
+            total += values * by_alternative[data.alternative]
+        return total
+
     def _fill(self, position: int, data: Rankings, rows: Ints, out: Floats) -> None:
         if (name := self.covariates[position]) == INTERCEPT:
             out.fill(1)

@@ -86,7 +86,9 @@ def _rule(distribution: Distribution, density: float, refinements: int) -> tuple
     return np.concatenate((-half, half)), weights / weights.sum()
 
 
-def simulated(answers: Answers, people: int, distributions: tuple[Distribution, ...], draws: Draws) -> Nodes:
+def simulated(
+    answers: Answers, people: int, distributions: tuple[Distribution, ...], draws: Draws
+) -> Nodes:
     """Person i takes the i-th stretch of one long sequence."""
     blocks = len(answers.members)
     if people * draws.count * len(distributions) > MAX_VARIATES:

@@ -16,7 +16,7 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from rankstudy.data import Floats, Ints
-from rankstudy.models.compiling import inner_step, kernel, step
+from rankstudy.models.compiling import kernel, step
 from rankstudy.models.lanes import (
     WIDTH,
     LaneArray,
@@ -114,7 +114,9 @@ def ranked_kernel(
             _average_tastes(stages, moments, count, shares, as_lanes(mean_tastes), index)
         if len(hessian):
             _sum_moments(block, tasks, len(beta), mixture, count, shares, stages, race, moments)
-            _finish(block, tasks, len(beta), count, shares, stages, moments, weights, index, hessian)
+            _finish(
+                block, tasks, len(beta), count, shares, stages, moments, weights, index, hessian
+            )
             add_curvature(block, tasks, len(beta), weights, index, hessian)
             add_score(moments.score, weights, index, totals)
 
@@ -130,7 +132,7 @@ def _new_moments(answers: Answers, mixture: Mixture, nodes: int) -> Moments:
         new_lanes(classes, tastes),
         new_lanes(answers.most_alternatives, tastes),
         new_lanes(tastes, tastes),
-        new_row(size + classes),
+        new_lanes(classes, size + classes),
         new_lanes(classes, size),
         new_lanes(size, size),
         new_lanes(classes, size),
@@ -183,6 +185,17 @@ def _has_ties(block: Block, tasks: int) -> bool:
 
 
 @step
+def _set_utilities(
+    block: Block, tasks: int, mixture: Mixture, node: int, stages: Stages, moments: Moments
+) -> None:
+    for row in range(block.first_row[tasks]):
+        utility = block.utility[row]
+        for d in range(len(mixture.column)):
+            utility += block.x[mixture.column[d], row] * moments.tastes[node, d]
+        stages.utility[row] = utility
+
+
+@step
 def _set_components(
     block: Block,
     tasks: int,
@@ -199,11 +212,7 @@ def _set_components(
         log_weight = nodes.log_weights[nodes.first_weight[index] + node]
         for c in range(len(mixture.reach)):
             stages.likelihood[node, c] = log_weight + moments.chance[c]
-        for row in range(block.first_row[tasks]):
-            utility = block.utility[row]
-            for d in range(len(mixture.column)):
-                utility += block.x[mixture.column[d], row] * moments.tastes[node, d]
-            stages.utility[row] = utility
+        _set_utilities(block, tasks, mixture, node, stages, moments)
         for t in range(tasks):
             first, last = block.first_row[t], block.first_row[t + 1]
             add_stage_probabilities(block, stages, node, first, last)
@@ -241,7 +250,7 @@ def _average_tastes(
                 means[index, d] += shares[c] * stages.likelihood[node, c] * moments.tastes[node, d]
 
 
-@inner_step
+@step
 def _coordinates(block: Block, tasks: int, linear: int) -> int:
     """Scores are summed per utility if a person has one task, and else per coefficient."""
     return block.first_row[1] if tasks == 1 else linear
@@ -269,6 +278,8 @@ def _sum_moments(
         for m in range(len(mixture.taste)):
             d, variate = mixture.taste[m], moments.variates[node, mixture.variate[m]]
             moments.rates[m] = variate * moments.tastes[node, d] if mixture.sign[d] else variate
+        if tied:
+            _set_utilities(block, tasks, mixture, node, stages, moments)
         for t in range(tasks):
             first, last = block.first_row[t], block.first_row[t + 1]
             set_stage_derivatives(block, stages, node, first, last)
@@ -279,7 +290,7 @@ def _sum_moments(
             _add_scores(block, tasks, offset, mixture, node, c, count, stages, moments)
 
 
-@inner_step
+@step
 def _add_mean_curvature(
     block: Block,
     first: int,
@@ -317,7 +328,7 @@ def _add_mean_curvature(
             moments.second[offset + n, offset + m] += rate * moments.rates[n] * shared
 
 
-@inner_step
+@step
 def _add_scores(
     block: Block,
     tasks: int,
@@ -335,9 +346,9 @@ def _add_scores(
     rows, score, posterior = block.first_row[tasks], moments.score, stages.posterior[c]
     if tasks == 1:
         for row in range(rows):
-            score[row] = stages.slopes[c, row]
+            score[c, row] = stages.slopes[c, row]
     else:
-        project(block, rows, offset, stages.slopes[c], score)
+        project(block, rows, offset, stages.slopes, c, score)
     for d in range(len(mixture.column)):
         total = 0.0
         for row in range(rows):
@@ -345,16 +356,16 @@ def _add_scores(
         moments.taste_slopes[c, d] = total
     for m in range(len(mixture.taste)):
         d = mixture.taste[m]
-        score[offset + m] = moments.rates[m] * moments.taste_slopes[c, d]
+        score[c, offset + m] = moments.rates[m] * moments.taste_slopes[c, d]
         for n in range(m + 1 if mixture.sign[d] else 0):  # an exponential has its own curvature
             if mixture.taste[n] == d:
                 variate = moments.variates[node, mixture.variate[n]]
-                moments.second[offset + n, offset + m] += posterior * score[offset + m] * variate
+                moments.second[offset + n, offset + m] += posterior * score[c, offset + m] * variate
     for i in range(offset + len(mixture.taste)):
-        moments.class_scores[c, i] += stages.likelihood[node, c] * score[i]
-        weighted = posterior * score[i]
+        moments.class_scores[c, i] += stages.likelihood[node, c] * score[c, i]
+        weighted = posterior * score[c, i]
         for j in range(i + 1 if count * len(mixture.reach) > 1 else 0):
-            moments.second[j, i] += weighted * score[j]
+            moments.second[j, i] += weighted * score[c, j]
 
 
 @step
@@ -375,14 +386,14 @@ def _finish(
     size, weight, score = linear + nonlinear, weights[index], moments.score
     for c in range(len(shares)):
         if tasks == 1:
-            project(block, offset, linear, moments.class_scores[c], moments.projected[c])
+            project(block, offset, linear, moments.class_scores, c, moments.projected)
         for k in range(linear if tasks == 1 else 0, size):
             moments.projected[c, k] = moments.class_scores[c, k - linear + offset]
     for k in range(size):
         total = 0.0
         for c in range(len(shares)):
             total += shares[c] * moments.projected[c, k]
-        score[k] = total
+        score[0, k] = total
     if count * len(shares) == 1:
         return
     for i in range(offset + nonlinear):
@@ -397,10 +408,10 @@ def _finish(
         total = 0.0
         for node in range(count):
             total += stages.likelihood[node, c]
-        score[size + c] = total
+        score[0, size + c] = total
         for k in range(size):
             hessian[k, size + c] += weight * moments.projected[c, k]
     for i in range(len(hessian)):
-        weighted = weight * score[i]
+        weighted = weight * score[0, i]
         for j in range(i + 1):
-            hessian[j, i] -= weighted * score[j]
+            hessian[j, i] -= weighted * score[0, j]

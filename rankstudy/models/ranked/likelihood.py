@@ -57,7 +57,9 @@ class RankedLikelihood(KernelLikelihood):
 
     def fill(self, theta: Floats, totals: Totals, mean_tastes: Floats = _NO_TASTES) -> None:
         parts = self.parameters.for_kernel(theta)
-        ranked_kernel(self.answers, self.parameters.mixture, self.nodes, *parts, totals, mean_tastes)
+        ranked_kernel(
+            self.answers, self.parameters.mixture, self.nodes, *parts, totals, mean_tastes
+        )
 
     def evaluate(self, theta: Floats) -> Evaluation:
         value, gradient, hessian = super().evaluate(theta)

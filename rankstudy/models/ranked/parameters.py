@@ -17,6 +17,8 @@ from rankstudy.settings.ranked_models import RankedModel
 
 EVERY_STAGE = 2**20  # a class or a depth that no choice set reaches
 
+_ONE_CLASS = np.ones(1)
+
 
 class Parts(NamedTuple):
     coefficients: NDArray[Any]  # for a lognormal taste, the mean of its logarithm
@@ -61,11 +63,10 @@ class Parameters:
 
     @property
     def lower(self) -> Floats:
-        return Parts(
-            np.full(len(self.design.names), -np.inf),
-            np.repeat([0, -np.inf], [len(self.tastes), len(self.tastes.pairs)]),
-            np.zeros(len(self.share_names)),
-        ).joined()
+        lower = np.full(len(self.names), -np.inf)
+        _, spreads, shares = self.split(lower)
+        spreads[: len(self.tastes)] = shares[:] = 0
+        return lower
 
     def split(self, theta: NDArray[Any]) -> Parts:
         first, last = len(self.design.names), len(self.names) - len(self.share_names)
@@ -115,4 +116,4 @@ class Parameters:
         if len(self.exponentials):
             spreads = np.concatenate((spreads, coefficients[self.exponentials]))
             coefficients[self.exponentials] = 0
-        return Parts(coefficients, spreads, shares if len(shares) else np.ones(1))
+        return Parts(coefficients, spreads, shares if len(shares) else _ONE_CLASS)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from numba.extending import register_jitable
 
 from rankstudy.data import Floats
-from rankstudy.models.compiling import inner_step, kernel, step
+from rankstudy.models.compiling import kernel, step
 from rankstudy.models.lanes import LaneArray, Lanes, as_lanes, exp, log, maximum
 from rankstudy.models.ranked.block import (
     Answers,
@@ -49,16 +49,14 @@ def scaled_kernel(
     linear, free_scales = len(beta), len(scales) - 1
     block = new_block(answers, free_scales)
     lattice = _new_lattice(largest_tie, answers.most_alternatives)
-    slopes, score = new_row(answers.most_rows), new_row(linear + free_scales)
+    slopes, score = new_lanes(1, answers.most_rows), new_lanes(1, linear + free_scales)
     weights, hessian = as_lanes(answers.weights), as_lanes(totals.hessian)
     loglik = as_lanes(totals.loglik)
     for index in range(len(answers.members)):
         tasks = gather(answers, index, beta, block)
         loglik[index] = 0.0
-        for row in range(len(slopes)):
-            slopes[row] = 0.0
-        for k in range(len(score)):
-            score[k] = 0.0
+        clear(slopes, 1, answers.most_rows)
+        clear(score, 1, linear + free_scales)
         for t in range(tasks):
             first, last = block.first_row[t], block.first_row[t + 1]
             start = first
@@ -74,9 +72,9 @@ def scaled_kernel(
                     for i in range(rows + len(own_scales)):
                         m = stage + i - rows - 1  # the scale's place in θ, if i is a free scale
                         if i < rows:
-                            slopes[start + i] += lattice.slopes[i]
+                            slopes[0, start + i] += lattice.slopes[i]
                         elif m >= 0:
-                            score[linear + m] += lattice.slopes[i]
+                            score[0, linear + m] += lattice.slopes[i]
                         for j in range(i + 1):
                             entry, n = lattice.second[j, i], m + j - i
                             if i < rows:
@@ -87,7 +85,7 @@ def scaled_kernel(
                                 hessian[linear + n, linear + m] += weights[index] * entry
                 start += size
         if len(hessian):
-            project(block, block.first_row[tasks], linear, slopes, score)
+            project(block, block.first_row[tasks], linear, slopes, 0, score)
             add_curvature(block, tasks, linear, weights, index, hessian)
             add_score(score, weights, index, totals)
 
@@ -108,12 +106,12 @@ def _new_lattice(largest_tie: int, alternatives: int) -> Lattice:
     )
 
 
-@inner_step
+@step
 def _is_picked(state: int, row: int, size: int) -> bool:
     return row < size and (state >> row) & 1 == 1
 
 
-@inner_step
+@step
 def _picks(state: int) -> int:
     count = 0
     while state:

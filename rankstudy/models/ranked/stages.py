@@ -11,7 +11,7 @@ from typing import NamedTuple
 from numba.extending import register_jitable
 
 from rankstudy.data import Ints
-from rankstudy.models.compiling import inner_step
+from rankstudy.models.compiling import step
 from rankstudy.models.lanes import LaneArray, exp, if_positive, log, maximum, minimum
 from rankstudy.models.ranked.block import Answers, Block, new_lanes, new_row
 
@@ -46,12 +46,12 @@ def new_stages(answers: Answers, reach: Ints, nodes: int, nonlinear: int) -> Sta
     )
 
 
-@inner_step
+@step
 def is_untied(block: Block, row: int) -> bool:
     return block.tie_end[row] - block.tie_start[row] == 1
 
 
-@inner_step
+@step
 def add_stage_probabilities(block: Block, stages: Stages, node: int, first: int, last: int) -> None:
     """Fill in `pick` and `skip`, and add the untied stages to each class' log probability."""
     top, total = 0.0, 1.0  # the rows after this one have a summed worth of total × exp(top)
@@ -75,7 +75,7 @@ def add_stage_probabilities(block: Block, stages: Stages, node: int, first: int,
             stages.likelihood[node, c] += shortfall - log(crowding)
 
 
-@inner_step
+@step
 def set_stage_derivatives(block: Block, stages: Stages, node: int, first: int, last: int) -> None:
     """Set `slopes` and `curvature` to those of the untied stages."""
     pick, skip, reach = stages.pick, stages.skip, stages.reach

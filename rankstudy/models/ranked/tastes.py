@@ -72,6 +72,13 @@ class Tastes:
         factor[..., *self.entries] = parameters
         return factor
 
+    def draw(
+        self, locations: Floats, parameters: Floats, people: int, rng: np.random.Generator
+    ) -> list[Floats]:
+        variates = np.array([d.quantile(rng.random(people)) for d in self.distributions])
+        indices = locations[:, None] + self.factor(parameters) @ variates
+        return [d.coefficient(index) for d, index in zip(self.distributions, indices, strict=True)]
+
     def moments(
         self, locations: NDArray[Any], parameters: NDArray[Any]
     ) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:

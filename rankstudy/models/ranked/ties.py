@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 from numba.extending import register_jitable
 
-from rankstudy.models.compiling import inner_step, step
-from rankstudy.models.lanes import LaneArray, exp_and_complement, log, maximum, minimum
+from rankstudy.models.compiling import long_step, step
+from rankstudy.models.lanes import LaneArray, exp, exp_and_complement, log, maximum, minimum
 from rankstudy.models.ranked.block import Block, clear, new_lanes, new_row
 from rankstudy.models.ranked.stages import Stages
 
@@ -50,7 +50,7 @@ def new_race(size: int) -> Race:
     )
 
 
-@step
+@long_step
 def add_ties(
     block: Block, stages: Stages, race: Race, node: int, first: int, last: int, derivatives: bool
 ) -> None:
@@ -59,10 +59,7 @@ def add_ties(
     while start < last and block.tie_end[start] <= last:  # a tie for last place is certain
         end = block.tie_end[start]
         if end - start > 1:
-            mass = 1.0
-            for row in range(end - 1, start - 1, -1):
-                mass /= stages.skip[node, row]
-                race.worth[row - start] = minimum(mass * stages.pick[node, row], 1e100)
+            _set_worths(stages.utility, start, end, last, race.worth)
             known = 0
             for c in range(len(stages.reach)):
                 places = min(first + stages.reach[c], end) - start
@@ -76,7 +73,19 @@ def add_ties(
         start = end
 
 
-@inner_step
+@step
+def _set_worths(utility: LaneArray, start: int, end: int, last: int, worth: LaneArray) -> None:
+    top = 0.0
+    for row in range(end, last):
+        top = maximum(top, utility[row])
+    below = exp(-top)
+    for row in range(end, last):
+        below += exp(utility[row] - top)
+    for row in range(start, end):
+        worth[row - start] = exp(minimum(utility[row] - top, 50.0)) / below  # e^50 always wins
+
+
+@step
 def _include(race: Race, j: int, counts: LaneArray, source: int, target: int, spare: int) -> None:
     """Add alternative j to a distribution of the number absent."""
     for i in range(spare, 0, -1):
@@ -86,7 +95,7 @@ def _include(race: Race, j: int, counts: LaneArray, source: int, target: int, sp
     counts[target, 0] = counts[source, 0] * race.arrived[j]
 
 
-@step
+@long_step
 def _run(race: Race, size: int, spare: int, derivatives: bool) -> None:
     """The log probability that at most `spare` of the tie lose to the first one below it."""
     later, earlier, curvature = race.later, race.earlier, race.curvature
