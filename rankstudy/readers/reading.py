@@ -46,6 +46,17 @@ class Account:
 
 
 @dataclass(frozen=True, eq=False)
+class Content:
+    """The part of a `Reading` that depends on the kind of answer."""
+
+    data: Dataset
+    first_answer: str
+    answered: Flags
+    factor_levels: Mapping[str, tuple[str, ...]]
+    notes: tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True, eq=False)
 class Reading:
     """Every array has one entry per person of `data`."""
 
@@ -55,4 +66,4 @@ class Reading:
     data_rows: Ints  # each person's first data row, counted from 1 as `exclude` counts
     answered: Flags  # False only in new data, where no answer reads as one tie, or the first level
     factor_levels: Mapping[str, tuple[str, ...]]  # each with its reference level first
-    answer_columns: tuple[str, ...]
+    answer_columns: Mapping[str, str]  # each with its item, in the ranks layout

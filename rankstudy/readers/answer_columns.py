@@ -1,0 +1,273 @@
+"""Which columns of a wide file hold the answers. In doubt, ask."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+import pyarrow.compute as pc
+
+from rankstudy.data import MAX_CHOICE_SET, Floats, Ints
+from rankstudy.errors import InputError
+from rankstudy.readers.labels import as_text, read_labels, without_no_value
+from rankstudy.readers.numbers import parse_numbers
+from rankstudy.readers.request import Request
+from rankstudy.readers.table import Column, Table, listing, name_key, shared_start
+
+LIST_SEPARATORS = ";>|,"
+_SAMPLE_ROWS = 300
+_FEW_ROWS = 30
+_MAX_SEARCHED_COLUMNS = 60
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
+
+Columns = tuple[Column, ...]
+
+
+def answer_columns(table: Table, request: Request) -> Columns:
+    """In the ranks layout each heading has its item; in an ordering, the best comes first."""
+    source = request.source
+    if len(source.rank) > 1:
+        columns = tuple(table.column(name, "rank") for name in source.rank)
+    elif source.rank:
+        columns = _named(table, source.rank[0], request)
+    else:
+        rows = np.unique(np.linspace(0, len(table) - 1, _SAMPLE_ROWS).astype(int))
+        unclaimed = _unclaimed(table, request)
+        sample = replace(table, columns=unclaimed).take(rows)
+        find = {"ranks": _find_ranks, "ordering": _find_positions, "list": _find_list}
+        found = find[str(source.layout)](sample, source.missing)
+        columns = tuple(unclaimed[sample.columns.index(column)] for column in found)
+    if source.layout == "ordering" and len(source.rank) < 2:
+        return _by_position(columns)
+    return _with_items(table, columns, source.rank) if source.layout == "ranks" else columns
+
+
+def _named(table: Table, name: str, request: Request) -> Columns:
+    """The columns of the question or prefix `name`, or else the column itself."""
+    key = name_key(name)
+    if request.source.layout != "list":
+        for group in _families(table.columns, request.source.layout == "ordering"):
+            heading = group[0].heading
+            text = heading.alias.removesuffix(heading.item)
+            if key in map(name_key, (_stem(group[0]), text)):
+                return group
+        prefixed = tuple(c for c in table.columns if re.match(_prefix(key), name_key(c.name)))
+        if len(prefixed) > 1:
+            return prefixed
+    return (table.column(name, "rank"),)
+
+
+def _prefix(key: str) -> str:
+    """`Q1` leads `Q1_2` but not `Q12`, while `rank` leads `rank2`."""
+    return re.escape(key) + (" " if key[-1:].isdigit() else r"[ \d]")
+
+
+def _unclaimed(table: Table, request: Request) -> Columns:
+    roles = {*request.role_keys, *request.term_keys, "", "id"}
+    return tuple(
+        column
+        for column in table.columns
+        if name_key(column.name) not in roles
+        and name_key(column.heading.alias) not in roles - {""}
+        and not (request.source.layout == "ranks" and name_key(_stem(column)) in request.term_keys)
+    )
+
+
+def _stem(column: Column) -> str:
+    """`ch` of `ch.Xbox`, `Q1` of `Q1[2]`; "" if the name has no such parts."""
+    match = re.match(r"(.+?)(\.(?! )|_| ?\[| - ).", column.name)
+    return column.heading.question or (match[1] if match else "")
+
+
+def _families(columns: Sequence[Column], numbered: bool = False) -> list[Columns]:
+    """Groups of columns with one stem, or with one name but for the position."""
+    groups: dict[str, list[Column]] = {}
+    for column in columns:
+        stem = _position(column)[0] if numbered else _stem(column)
+        if stem and not column.name.endswith("_TEXT"):
+            groups.setdefault(name_key(stem), []).append(column)
+    return [tuple(group) for group in groups.values() if len(group) > 1]
+
+
+def _position(column: Column) -> tuple[str, int]:
+    """The name with # for its last number, and that number."""
+    name = name_key(column.name)
+    for number, word in enumerate(_ORDINALS, 1):
+        name = re.sub(rf"^{word}\b", str(number), name)
+    match = re.fullmatch(r"(.*?)(\d{1,9})(?:st|nd|rd|th)?(\D*)", name)
+    return (f"{match[1]}#{match[3]}", int(match[2])) if match else ("", 0)
+
+
+def _by_position(columns: Columns) -> Columns:
+    if len({_position(column)[0] for column in columns}) > 1:
+        return columns
+    return tuple(sorted(columns, key=lambda column: _position(column)[1]))
+
+
+def _with_items(table: Table, columns: Columns, declared: Sequence[str]) -> Columns:
+    if len(columns) < 2:
+        raise table.fault("the ranks layout needs a column per item. List them under `rank`.")
+    names = [column.name for column in columns]
+    shared = shared_start([name.lower() for name in names])
+    # `ch.Xbox` and `rank_bus` name Xbox and bus, but `brand_a` may be the item's own name.
+    is_prefix = len(declared) == 1 or re.match(r"(rank|ranking|ch|choice|q\d+)[._ ]", shared)
+    lead = re.match(r".*([._\[ ])" if is_prefix else r".*(\.|\[| - )", shared)
+    items = [name[lead.end() :].strip() if lead else name for name in names]
+    if lead and lead[1] == "[":
+        items = [item.removesuffix("]") for item in items]
+    return tuple(
+        replace(column, heading=replace(column.heading, item=column.heading.item or item))
+        for column, item in zip(columns, items, strict=True)
+    )
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    columns: Columns
+    share: float  # of the answers that are a ranking of exactly these columns
+
+
+def _find_ranks(sample: Table, missing: Sequence[str]) -> Columns:
+    values = {column: _rank_sample(column, missing) for column in sample.columns}
+    pool = tuple(column for column, ranks in values.items() if _could_be_ranks(ranks))
+    groups = _families(sample.columns)
+    if sample.tool:
+        groups = [group for group in groups if group[0].heading.question]
+    else:
+        groups += _runs(pool)
+    candidates = [
+        _Candidate(group, share)
+        for group in groups
+        if (share := _share_of_rankings(np.column_stack([values[c] for c in group]))) > 0.5
+    ]
+    if candidates:
+        best = max(candidates, key=lambda candidate: len(candidate.columns))
+        rivals = [
+            other.columns
+            for other in candidates
+            if other.share > best.share or set(other.columns).isdisjoint(best.columns)
+        ]
+        if rivals:
+            raise _ask(sample, "ranks", [best.columns, max(rivals, key=len)])
+        return best.columns
+    # No tidy rankings, as with 1, 2, 2, 3 or 1, 3, 5: take the only columns that could be meant.
+    options = [group for group in groups if set(group) <= set(pool)] if sample.tool else [pool]
+    if len(options) == 1 and _alike([values[column] for column in options[0]]):
+        return options[0]
+    raise _ask(sample, "ranks", [])
+
+
+def _rank_sample(column: Column, missing: Sequence[str]) -> Floats:
+    """Ranks, with nan for blanks and 0 for anything else."""
+    values, unreadable = parse_numbers(replace(column, origin=replace(column.origin, decimal=".")))
+    values = np.where(unreadable | (values > MAX_CHOICE_SET) | (values % 0.5 > 0), 0, values)
+    blank = (read_labels([column], missing).codes < 0) if missing else False
+    return np.where(blank, np.nan, values)
+
+
+def _could_be_ranks(values: Floats) -> bool:
+    is_dummy = (values == 0).any() and not (values > 1).any()
+    return bool((values >= 1).sum() > (values < 1).sum() / 4 and not is_dummy)
+
+
+def _runs(columns: Columns) -> list[Columns]:
+    """Every stretch of two or more neighbours that splits no family, if few enough to try."""
+    if len(columns) > _MAX_SEARCHED_COLUMNS:
+        return [columns] if len(columns) <= MAX_CHOICE_SET else []
+    families = [set(family) for family in _families(columns)]
+    runs = (columns[start : end + 1] for start, end in combinations(range(len(columns)), 2))
+    return [run for run in runs if all(f.isdisjoint(run) or f.issubset(run) for f in families)]
+
+
+def _share_of_rankings(ranks: Floats) -> float:
+    """Of rows whose ranks count up from 1, or down from the last, skipping only after ties."""
+    ranks = np.sort(np.where(ranks < 1, np.nan, ranks), axis=1)
+    ranks = ranks[~np.isnan(ranks[:, 0])]
+    if not (ranks > 1).any():  # tick boxes
+        return 0
+    place = np.arange(1, ranks.shape[1] + 1)
+    blank = np.isnan(ranks)
+    tied = np.diff(ranks, prepend=np.nan) == 0
+    from_the_end = ranks == place + blank.sum(axis=1, keepdims=True)
+    in_step = ((ranks == place) | tied | from_the_end | blank).all(axis=1)
+    all_tied = tied.any(axis=1) & (tied | blank)[:, 1:].all(axis=1)
+    return float(np.mean(in_step & ~all_tied))
+
+
+def _alike(columns: list[Floats]) -> bool:
+    """Whether the columns have the range of ranks and, given enough rows to tell, the same one."""
+    if len(columns) < 2:
+        return False
+    highest = [np.nanmax(values) for values in columns]
+    in_range = max(highest) <= 2 * len(columns)
+    return bool(in_range and (len(columns[0]) < _FEW_ROWS or min(highest) == max(highest)))
+
+
+def _find_positions(sample: Table, missing: Sequence[str]) -> Columns:
+    if len(sample.columns) < 2:
+        raise _ask(sample, "positions", [])
+    labels = without_no_value(read_labels(sample.columns, (*missing, "0")))
+    codes = dict(zip(sample.columns, labels.codes.reshape(-1, len(sample)), strict=True))
+    numbered = [
+        group
+        for group in _families(sample.columns, numbered=True)
+        if _is_ordering(np.column_stack([codes[column] for column in group]))
+    ]
+    if len(numbered) > 1:
+        raise _ask(sample, "positions", numbered)
+    if numbered:
+        return numbered[0]
+    # Names that give no hint are safe only if every other column draws on the same items.
+    related = tuple(column for column in sample.columns if _shares_items(column, codes))
+    if len(labels.names) <= len(sample.columns):
+        related = tuple(column for column in sample.columns if (codes[column] >= 0).any())
+    if len(related) > 1 and _is_ordering(np.column_stack([codes[c] for c in related])):
+        return related
+    raise _ask(sample, "positions", [])
+
+
+def _is_ordering(codes: Ints) -> bool:
+    """Whether answers seldom repeat an item, while the columns have items in common."""
+    codes = np.sort(codes[(codes >= 0).any(axis=1)], axis=1)
+    repeats = ((np.diff(codes) == 0) & (codes[:, 1:] >= 0)).any(axis=1)
+    items = len(np.unique(codes[codes >= 0]))
+    few_items = len(codes) < _FEW_ROWS or items < (codes >= 0).sum() / 2
+    return bool(len(codes) and few_items and repeats.mean() <= 0.5)
+
+
+def _shares_items(column: Column, codes: dict[Column, Ints]) -> bool:
+    own = codes[column][codes[column] >= 0]
+    others = np.concatenate([cells for other, cells in codes.items() if other is not column])
+    return bool(np.isin(own, others).sum() > len(own) / 4)
+
+
+def _find_list(sample: Table, missing: Sequence[str]) -> Columns:
+    if len(sample.columns) == 1:
+        return sample.columns
+    for separator in LIST_SEPARATORS:
+        lists = [(column,) for column in sample.columns if _often_holds(column, separator)]
+        if len(lists) == 1:
+            return lists[0]
+        if lists:
+            raise _ask(sample, "lists", lists)
+    raise _ask(sample, "lists", [])
+
+
+def _often_holds(column: Column, separator: str) -> bool:
+    text = as_text(column.cells)
+    holding = np.count_nonzero(pc.match_substring(text, separator))
+    return bool(holding > np.count_nonzero(pc.utf8_length(text)) / 4)
+
+
+def _ask(sample: Table, what: str, options: Sequence[Columns]) -> InputError:
+    def names(columns: Columns) -> str:
+        return f"[{listing(column.name for column in columns)}]"
+
+    if options:
+        problem = f"the {what} could be in {' or in '.join(map(names, options[:5]))}"
+    else:
+        problem = f"cannot tell which of the columns {names(sample.columns)} hold the {what}"
+    return sample.fault(
+        f"{problem}. Name the columns, or their prefix, under `rank`; and check `layout`."
+    )

@@ -1,0 +1,176 @@
+"""CSV and its relatives, whatever the separator, decimal mark and encoding."""
+
+import csv
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import charset_normalizer
+import pyarrow as pa
+import pyarrow.csv
+
+from rankstudy.errors import InputError
+from rankstudy.readers.headers import HEAD_ROWS, Header, Row, find_header
+from rankstudy.readers.numbers import decimal_mark
+from rankstudy.readers.request import Request
+from rankstudy.readers.sheets import cells_by_column, check_size, no_table, sheet_table
+from rankstudy.readers.table import Table, name_key
+
+SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
+LARGE_FILE_BYTES = 2**24
+_NO_SEPARATOR = "\x1f"
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+
+
+def find_encoding(path: Path, file: str) -> str:
+    match = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS, threshold=1).best()
+    if match is None:
+        raise InputError(
+            f"{file}: this is not text in a known encoding. Save it as UTF-8, or set `encoding`."
+        )
+    return "utf-8-sig" if match.encoding == "utf_8" else match.encoding.replace("_", "-")
+
+
+@dataclass(frozen=True)
+class _Text:
+    path: Path
+    file: str
+    encoding: str
+    separator: str
+
+    def records(self, strict: bool = False) -> Iterator[tuple[Row, int]]:
+        """Each row, and how many lines the file has up to its end."""
+        with self.path.open(encoding=self.encoding, newline="") as stream:
+            reader = csv.reader(
+                stream, delimiter=self.separator, skipinitialspace=True, strict=strict
+            )
+            lines = 0
+            try:
+                for row in reader:
+                    check_size(self.file, len(row))
+                    lines = reader.line_num
+                    yield row, lines
+            except csv.Error as error:
+                raise InputError(
+                    f"{self.file}, line {lines + 1}: a cell does not end as it should ({error}). "
+                    "Check its quotation marks."
+                ) from None
+
+    def head(self, count: int) -> list[Row]:
+        return [row for row, _ in islice(self.records(), count)]
+
+
+def read_delimited(path: Path, file: str, request: Request) -> Table:
+    source = request.source
+    encoding = source.encoding or find_encoding(path, file)
+    texts = [_Text(path, file, encoding, each) for each in source.separator or SEPARATORS]
+    text = max(texts, key=_regularity)
+    head = text.head(HEAD_ROWS + (source.header_row or 0))
+    header = find_header(head, request.role_keys, source.header_row)
+    if header and source.layout == "list" and _is_an_answer(head, header):
+        text = _Text(path, file, encoding, _NO_SEPARATOR)
+        head = text.head(len(head))
+        header = find_header(head, request.role_keys, source.header_row)
+    if header is None:
+        raise no_table(file)
+
+    decimal = source.decimal or decimal_mark(cell for row in head[header.stop :] for cell in row)
+    if decimal is None and text.separator == ",":
+        decimal = "."
+    cells = _regular_cells(text, header, request, decimal) or _ragged_cells(text, header, request)
+    form = [f"{encoding.removesuffix('-sig').upper()} text"]
+    if len(header.headings) > 1:
+        form.append(f"separated by {SEPARATORS.get(text.separator, repr(text.separator))}")
+    if decimal == ",":
+        form.append("decimal commas")
+    return sheet_table(file, header, cells, form, decimal)
+
+
+def _regularity(text: _Text) -> tuple[int, int]:
+    """How many rows split into the commonest number of cells, and that number."""
+    try:
+        widths = [len(row) for row in text.head(HEAD_ROWS) if len(row) > 1]
+    except InputError:
+        widths = []
+    return max(((widths.count(width), width) for width in set(widths)), default=(0, 0))
+
+
+def _is_an_answer(head: list[Row], header: Header) -> bool:
+    """A lone column of `B;A;C` splits evenly too, but what passes for its header is then data."""
+    names = {heading.name for heading in header.headings} - {""}
+    above = [row for row in head[: header.start] if any(row)]
+    below = {cell.strip() for row in head[header.stop :] for cell in row}
+    return bool(above) and not header.tool and (not below or len(names & below) > len(names) / 2)
+
+
+def _regular_cells(
+    text: _Text, header: Header, request: Request, decimal: str | None
+) -> dict[int, pa.ChunkedArray] | None:
+    """The quick way, for rows as long as the header. None for any other file."""
+    keys = [(name_key(heading.name), name_key(heading.alias)) for heading in header.headings]
+    wanted = list(range(len(keys)))
+    attempts: list[set[int]] = [set()]
+    if request.names_every_column and text.path.stat().st_size > LARGE_FILE_BYTES:
+        # To save memory, skip other columns and try reading terms straight into numbers.
+        roles = {0} | {index for index in wanted if request.role_keys.intersection(keys[index])}
+        terms = {index for index in wanted if request.term_keys.intersection(keys[index])}
+        wanted = sorted(roles | terms)
+        if decimal == "." and not header.tool:
+            labels = {name_key(name) for name in request.source.categorical}
+            attempts.insert(0, {index for index in terms - roles if keys[index][0] not in labels})
+    for numeric in attempts:
+        with suppress(pa.ArrowInvalid):
+            types = {str(i): pa.float64() if i in numeric else pa.string() for i in wanted}
+            cells = _read_columns(text, header, types)
+            return None if _needs_care(cells) else dict(zip(wanted, cells, strict=True))
+    return None
+
+
+def _read_columns(
+    text: _Text, header: Header, types: dict[str, pa.DataType]
+) -> list[pa.ChunkedArray]:
+    *_, (_, header_lines) = islice(text.records(), header.stop)
+    return pyarrow.csv.read_csv(
+        text.path,
+        pyarrow.csv.ReadOptions(
+            skip_rows=header_lines,
+            column_names=[str(index) for index in range(len(header.headings))],
+            encoding="utf8" if text.encoding in ("ascii", "utf-8-sig") else text.encoding,
+        ),
+        pyarrow.csv.ParseOptions(
+            delimiter=text.separator, newlines_in_values=True, ignore_empty_lines=False
+        ),
+        pyarrow.csv.ConvertOptions(
+            column_types=types, include_columns=list(types), null_values=["", "NA"]
+        ),
+    ).columns
+
+
+def _needs_care(columns: list[pa.ChunkedArray]) -> bool:
+    """Arrow keeps the quotes in `1, "A"`, and lets an open quote swallow the rest of the file."""
+    texts = [cells for cells in columns if pa.types.is_string(cells.type) and len(cells)]
+    return any(str(cells[0]).startswith(' "') or str(cells[-1]).endswith("\n") for cells in texts)
+
+
+def _ragged_cells(text: _Text, header: Header, request: Request) -> dict[int, pa.ChunkedArray]:
+    width = _named_width(header)
+    rows: list[Row] = []
+    for row, _ in islice(text.records(strict=True), header.stop, None):
+        filled = [index for index, cell in enumerate(row) if cell.strip()]
+        # Orderings are often typed without their empty last positions.
+        too_short = len(row) < width and request.source.layout != "ordering"
+        if filled and (too_short or filled[-1] >= width):
+            raise InputError(
+                f"{text.file}, row {header.stop + len(rows) + 1}: {len(row)} cells, where the "
+                f"header has {width}. Complete or delete the row, and put quotation marks around "
+                "any cell that holds the separator."
+            )
+        rows.append(row)
+        check_size(text.file, width, len(rows))
+    return cells_by_column(rows, width)
+
+
+def _named_width(header: Header) -> int:
+    return max((i + 1 for i, heading in enumerate(header.headings) if heading.name), default=1)

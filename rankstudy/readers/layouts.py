@@ -1,0 +1,214 @@
+"""Each layout as the same thing: one entry per row of the table and alternative on offer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from rankstudy.data import MAX_CHOICE_SET, Flags, Floats, Ints, owners, starts_of
+from rankstudy.errors import InputError
+from rankstudy.readers.answer_columns import LIST_SEPARATORS, Columns
+from rankstudy.readers.headers import SURVEYMONKEY
+from rankstudy.readers.labels import (
+    Labels,
+    as_text,
+    encode,
+    natural_order,
+    positions,
+    read_labels,
+    without_no_value,
+)
+from rankstudy.readers.numbers import read_numbers
+from rankstudy.readers.roster import filled_labels
+from rankstudy.readers.table import Column, Table, listing
+from rankstudy.settings.base import suggest
+from rankstudy.settings.source import DataSource
+
+MAX_ALTERNATIVES = 10_000
+MAX_RANK = 10_000
+MAX_ENTRIES = 100_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Entries:
+    table: Table
+    alternatives: tuple[str, ...]
+    row: Ints
+    alternative: Ints
+    rank: NDArray[np.floating]  # as given; nan if there is none
+    columns: Columns  # those that hold the answers
+    column: Ints | None = None  # per entry, which of them; None if there is just one
+
+    def error(self, entry: int, message: str) -> InputError:
+        index = 0 if self.column is None else self.column[entry]
+        name = self.columns[index].name if 0 <= index < len(self.columns) else ""
+        return self.table.origin.error(self.row[entry], message, name)
+
+    def name(self, entry: int) -> str:
+        return repr(self.alternatives[self.alternative[entry]])
+
+
+def read_entries(table: Table, source: DataSource, columns: Columns) -> Entries:
+    """Without `columns`, as in new data, nothing has a rank."""
+    if source.layout == "long":
+        return _long(table, source, columns)
+    if not columns:
+        none = np.empty(0, np.int64)
+        ranked = Entries(table, source.alternatives or (), none, none, np.empty(0), (), none)
+        return _with_unranked(ranked, source)
+    if source.layout == "ranks":
+        return _ranks(table, source, columns)
+    read = {"ordering": _ordering, "list": _list, "preflib": _preflib}[str(source.layout)]
+    return _with_unranked(read(table, source, columns), source)
+
+
+def _long(table: Table, source: DataSource, columns: Columns) -> Entries:
+    column = table.column(source.alternative or "alt", "alternative")
+    items = filled_labels(column, read_labels([column]))
+    rows = np.arange(len(table))
+    ranks = _read_ranks(columns[0], source) if columns else np.full(len(table), np.nan)
+    entries = _identified(Entries(table, (), rows, items.codes, ranks, (column,)), items, source)
+    return replace(entries, columns=columns)
+
+
+def _ranks(table: Table, source: DataSource, columns: Columns) -> Entries:
+    items = tuple(column.heading.item for column in columns)
+    alternatives = source.alternatives or items
+    indices = positions(items, alternatives)
+    for place, (column, index) in enumerate(zip(columns, indices, strict=True)):
+        if index < 0:
+            raise column.fault(_unknown(column.heading.item, alternatives))
+        if index in indices[:place]:
+            raise column.fault(f"a second column for {items[place]!r}. Rename or delete one.")
+    ranks = np.column_stack([_read_ranks(column, source) for column in columns])
+    offered = np.ones(ranks.shape, bool)
+    if table.tool == SURVEYMONKEY:
+        offered = read_labels(columns).positions_in(["N/A"]).reshape(len(columns), -1).T < 0
+    row, place_in_row = np.nonzero(offered)
+    return Entries(
+        table, alternatives, row, indices[place_in_row], ranks[offered], columns, place_in_row
+    )
+
+
+def _read_ranks(column: Column, source: DataSource) -> Floats:
+    remedy = ", or list it under `missing` if it means no rank"
+    ranks = read_numbers(column, source.missing, f"{remedy}; and check `layout`")
+    # Halves are the averaged ranks of ties.
+    if (wrong := (ranks < 1) | (ranks > MAX_RANK) | (2 * ranks > np.floor(2 * ranks))).any():
+        row = int(wrong.argmax())
+        raise column.error(
+            row, f"{column.quote(row)} is no rank, as ranks count from 1. Correct it{remedy}."
+        )
+    return ranks
+
+
+def _ordering(table: Table, source: DataSource, columns: Columns) -> Entries:
+    items = without_no_value(read_labels(columns, source.missing))
+    codes = items.codes.reshape(len(columns), -1).T
+    row, place = np.nonzero(codes >= 0)
+    entries = Entries(table, (), row, codes[row, place], place + 1.0, columns, place)
+    entries = _identified(entries, items, source)
+    return _from_both_ends(entries, np.full(len(table), len(columns)), source)
+
+
+def _list(table: Table, source: DataSource, columns: Columns) -> Entries:
+    text = as_text(columns[0].cells)
+    used = (mark for mark in LIST_SEPARATORS if pc.any(pc.match_substring(text, mark)).as_py())
+    separator = next(used, ";")
+    pieces, row, place = _split(pc.utf8_rtrim(text, separator + " \t\r\n"), separator)
+    items = encode(pieces)
+    items = without_no_value(items.without(positions(items.names, source.missing) >= 0))
+    named = items.codes >= 0
+    entries = Entries(table, (), row[named], items.codes[named], place[named] + 1.0, columns)
+    entries = _identified(entries, items, source)
+    return _from_both_ends(entries, np.bincount(row), source)
+
+
+def _preflib(table: Table, source: DataSource, columns: Columns) -> Entries:
+    pieces, row, place = _split(columns[0].cells, ",")
+    opens, closes = (pc.match_substring(pieces, brace).to_numpy() for brace in "{}")
+    joins_a_tie = np.cumsum(opens) - opens > np.cumsum(closes) - closes
+    leader = np.maximum.accumulate(np.where(joins_a_tie, 0, np.arange(len(row))))
+    numbers = encode(pc.utf8_trim(pieces, "{}"))
+    named = numbers.codes >= 0
+    entries = Entries(table, (), row[named], numbers.codes[named], place[leader][named] + 1.0, ())
+    if not table.alternatives:
+        return _identified(entries, numbers, source)
+    entries = _among(entries, numbers, tuple(table.alternatives))
+    names = tuple(table.alternatives.values())
+    items = Labels(entries.alternative, np.array(names, object))
+    return _among(entries, items, source.alternatives or names)
+
+
+def _split(text: pa.ChunkedArray, separator: str) -> tuple[pa.ChunkedArray, Ints, Ints]:
+    """The pieces of all cells, with the row of each and its place there."""
+    lists = pc.split_pattern(text, separator)
+    starts = starts_of(pc.list_value_length(lists).to_numpy())
+    row = owners(starts)
+    return pc.list_flatten(lists), row, np.arange(len(row)) - starts[row]
+
+
+def _identified(entries: Entries, items: Labels, source: DataSource) -> Entries:
+    """From codes of `items` to places among the alternatives."""
+    if len(items.names) > MAX_ALTERNATIVES:
+        raise entries.table.fault(
+            f"more than {MAX_ALTERNATIVES:,} different alternatives ({listing(items.names, 5)}). "
+            "Check `layout` and the columns that it reads."
+        )
+    return _among(entries, items, source.alternatives or natural_order(items.names))
+
+
+def _among(entries: Entries, items: Labels, alternatives: tuple[str, ...]) -> Entries:
+    indices = positions(items.names, alternatives)[entries.alternative]
+    if (indices < 0).any():
+        entry = int(np.argmax(indices < 0))
+        raise entries.error(entry, _unknown(items.names[entries.alternative[entry]], alternatives))
+    return replace(entries, alternatives=alternatives, alternative=indices)
+
+
+def _unknown(item: str, alternatives: Sequence[str]) -> str:
+    return f"{item!r} is not one of the alternatives. {suggest(item, alternatives)}"
+
+
+def _from_both_ends(entries: Entries, places: Ints, source: DataSource) -> Entries:
+    """In a best-worst answer with fewer places than items, the second half are the worst."""
+    if source.unranked != "middle":
+        return entries
+    places = places[entries.row]
+    skipped = np.maximum(len(entries.alternatives) - places, 0)
+    if (unclear := (skipped > 0) & (places % 2 == 1) & (places > 1)).any():
+        raise entries.error(
+            int(unclear.argmax()),
+            "an odd number of places does not split into best and worst. "
+            "Give a place for every rank, with those in the middle empty.",
+        )
+    return replace(entries, rank=entries.rank + skipped * (entries.rank > (places + 1) / 2))
+
+
+def _with_unranked(ranked: Entries, source: DataSource) -> Entries:
+    """Add the items that an answer does not name, unless they were not on offer."""
+    table, count = ranked.table, len(ranked.alternatives)
+    completed: Flags = np.full(len(table), count <= MAX_CHOICE_SET)
+    if source.unranked == "absent":
+        completed[ranked.row] = False
+    elif count > MAX_CHOICE_SET or count * len(table) > MAX_ENTRIES:
+        raise table.fault(
+            f"{len(table):,} answers over {count:,} alternatives pass the limit of "
+            f"{MAX_CHOICE_SET} on offer at once, or {MAX_ENTRIES:,} in all. "
+            "If people ranked only the items that they were shown, set `unranked: absent`."
+        )
+    rows = np.flatnonzero(completed)
+    unnamed = np.ones((len(rows), count), bool)
+    among = completed[ranked.row]
+    unnamed[(np.cumsum(completed) - 1)[ranked.row[among]], ranked.alternative[among]] = False
+    row, alternative = np.nonzero(unnamed)
+    return replace(
+        ranked,
+        row=np.append(ranked.row, rows[row]),
+        alternative=np.append(ranked.alternative, alternative),
+        rank=np.append(ranked.rank, np.full(len(row), np.nan)),
+        column=None if ranked.column is None else np.append(ranked.column, np.full(len(row), -1)),
+    )

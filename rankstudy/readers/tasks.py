@@ -1,0 +1,206 @@
+"""Sort entries into tasks, best first, and settle what the unranked ones mean."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rankstudy.data import MAX_CHOICE_SET, Flags, Floats, Ints, owners
+from rankstudy.readers.labels import encode
+from rankstudy.readers.layouts import MAX_RANK, Entries
+from rankstudy.readers.roster import Roster, filled_labels, first_places
+from rankstudy.settings.source import DataSource
+
+
+@dataclass(frozen=True, eq=False)
+class Tasks:
+    """Task t has the entries `entry[start[t]:start[t + 1]]`, best first."""
+
+    entry: Ints
+    rank: Ints  # as in `Rankings`
+    start: Ints
+
+    @classmethod
+    def of(cls, entry: Ints, task: Ints, order: Floats | Ints) -> Tasks:
+        """From entries that are sorted by `task` and then by `order`, in which equals are tied."""
+        opens_task = np.diff(task, prepend=-1) != 0
+        opens_rank = opens_task | (np.diff(order, prepend=-1) != 0)
+        start = np.append(np.flatnonzero(opens_task), len(task))
+        leader = np.maximum.accumulate(np.where(opens_rank, np.arange(len(task)), 0))
+        return cls(entry, leader - np.repeat(start[:-1] - 1, np.diff(start)), start)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.diff(self.start)
+
+    @property
+    def is_informative(self) -> Flags:
+        return self.rank[self.start[1:] - 1] > 1
+
+    @property
+    def tie_sizes(self) -> Ints:
+        group = self.per_entry(self.start[:-1]) + self.rank
+        return np.bincount(group)[group]
+
+    def per_entry(self, per_task: np.ndarray) -> np.ndarray:
+        return np.repeat(per_task, self.sizes)
+
+    def count(self, entries: Flags) -> Ints:
+        return np.add.reduceat(entries, self.start[:-1], dtype=np.int64)
+
+    def keep(self, entries: Flags) -> Tasks:
+        if entries.all():
+            return self
+        return Tasks.of(self.entry[entries], owners(self.start)[entries], self.rank[entries])
+
+
+def sort_into_tasks(entries: Entries, roster: Roster, source: DataSource) -> Tasks:
+    task = _task_of_row(roster, source)[entries.row]
+    _refuse_repeats(entries, task, source)
+    halves = 2 * MAX_RANK + 2
+    order = np.nan_to_num(2 * entries.rank, nan=halves - 1).astype(np.int64)
+    entry = np.argsort(
+        (task * halves + order) * len(entries.alternatives) + entries.alternative, kind="stable"
+    )
+    tasks = Tasks.of(entry, task[entry], order[entry])
+    _refuse_lone_halves(entries, tasks, order[entry] % 2 == 1)
+    tasks = _settle_unranked(entries, tasks, source)
+    if (large := tasks.sizes > MAX_CHOICE_SET).any():
+        raise entries.error(
+            tasks.entry[tasks.start[large.argmax()]],
+            f"this answer ranks more than {MAX_CHOICE_SET} alternatives. Check `id` and `task`.",
+        )
+    return tasks
+
+
+def _task_of_row(roster: Roster, source: DataSource) -> Ints:
+    """Numbers that rise with the person, and for one person in the order of the file."""
+    person = roster.person_of_row
+    if source.task is None:
+        task = person
+    else:
+        import pandas as pd
+
+        column = roster.table.column(source.task, "task")
+        names = filled_labels(column, encode(column.cells))
+        seen, _ = pd.factorize(person * len(names.names) + names.codes)
+        task = np.argsort(np.argsort(person[first_places(seen)], kind="stable"))[seen]
+    if source.layout != "long" and (repeat := first_repeat(task)):
+        column = roster.table.column(source.id or "id", "id")
+        raise column.error(
+            repeat[1],
+            f"{column.quote(repeat[1])} has already answered in {column.origin.place(repeat[0])}. "
+            "Delete one row, or name the column that tells them apart under `task`.",
+        )
+    return task
+
+
+def first_repeat(keys: Ints) -> tuple[int, int] | None:
+    """The places of the first key that comes a second time."""
+    order = np.argsort(keys, kind="stable")
+    repeats = order[1:][np.diff(keys[order]) == 0]
+    if not len(repeats):
+        return None
+    second = int(repeats.min())
+    return int(np.argmax(keys == keys[second])), second
+
+
+def _refuse_repeats(entries: Entries, task: Ints, source: DataSource) -> None:
+    if not (repeat := first_repeat(task * len(entries.alternatives) + entries.alternative)):
+        return
+    first, second = repeat
+    origin = entries.table.origin
+    if source.layout == "long":
+        raise origin.error(
+            entries.row[second],
+            f"{entries.name(second)} is listed twice in one answer, first in "
+            f"{origin.place(entries.row[first])}. Delete one row or, if people gave several "
+            "rankings, name the column that tells them apart under `task`.",
+            source.alternative or "",
+        )
+    raise entries.error(
+        second,
+        f"{entries.name(second)} is listed twice in one answer. "
+        "Correct it, or list it under `missing` if it stands for no item.",
+    )
+
+
+def _refuse_lone_halves(entries: Entries, tasks: Tasks, is_half: Flags) -> None:
+    is_half &= ~np.isnan(entries.rank[tasks.entry])
+    if is_half.any() and (lone := is_half & (tasks.tie_sizes == 1)).any():
+        entry = tasks.entry[lone.argmax()]
+        raise entries.error(
+            entry, f"the rank {entries.rank[entry]} is neither whole nor tied. Correct it."
+        )
+
+
+def _settle_unranked(entries: Entries, tasks: Tasks, source: DataSource) -> Tasks:
+    """The unranked are sorted last so far. A task with no rank at all is left as one tie."""
+    blank = np.isnan(entries.rank[tasks.entry])
+    if not blank.any():
+        _refuse_missing_rows(entries, tasks, source)
+        return tasks
+    blanks = tasks.count(blank)
+    partial = tasks.per_entry((blanks > 0) & (blanks < tasks.sizes))
+    if not partial.any():
+        return tasks
+    if source.unranked is None:
+        entry = tasks.entry[np.argmax(partial & blank)]
+        raise entries.error(
+            entry,
+            f"{entries.name(entry)} has no rank. Say what that means under `data`: "
+            "`unranked: last` (people ranked their top few), `unranked: middle` (they picked "
+            "the best and the worst) or `unranked: absent` (it was not on offer).",
+        )
+    if source.unranked == "absent":
+        return tasks.keep(~(partial & blank))
+    given = entries.rank[tasks.entry]
+    after_gap = partial & (given > tasks.rank + (tasks.tie_sizes - 1) / 2)
+    if source.unranked == "middle":
+        if not after_gap.any():
+            raise entries.error(
+                tasks.entry[partial.argmax()],
+                "under `unranked: middle` the worst item has the last rank, as in 1,,,,5, but no "
+                "answer has such a gap. Recode the worst, or use `unranked: last`.",
+            )
+        return _blanks_into_gap(entries, tasks, blank, after_gap)
+    if after_gap.any():
+        entry = tasks.entry[after_gap.argmax()]
+        raise entries.error(
+            entry,
+            f"{entries.name(entry)} has rank {entries.rank[entry]:g}, but a better rank is not "
+            "given, so this is no top-k answer. If people picked the best and the worst, "
+            "use `unranked: middle`; otherwise correct the answer.",
+        )
+    return tasks
+
+
+def _refuse_missing_rows(entries: Entries, tasks: Tasks, source: DataSource) -> None:
+    """With no blank or tie for `unranked` to speak of, it was meant for items without a row."""
+    short = tasks.sizes < len(entries.alternatives)
+    meant = source.layout == "long" and source.unranked in ("last", "middle")
+    if meant and short.any() and tasks.tie_sizes.max() == 1:
+        raise entries.error(
+            tasks.entry[tasks.start[short.argmax()]],
+            "this answer lacks rows for some alternatives. If they were on offer, give each a row "
+            f"with an empty rank. If not, remove `unranked: {source.unranked}`.",
+        )
+
+
+def _blanks_into_gap(entries: Entries, tasks: Tasks, blank: Flags, after_gap: Flags) -> Tasks:
+    first_below = np.where(after_gap | blank, tasks.rank, MAX_RANK)
+    gap = tasks.per_entry(np.minimum.reduceat(first_below, tasks.start[:-1]))
+    worst = ~blank & (tasks.rank >= gap)
+    rank = np.where(blank, gap, tasks.rank + worst * tasks.per_entry(tasks.count(blank)))
+    if (too_good := worst & (entries.rank[tasks.entry] < rank)).any():
+        entry = tasks.entry[too_good.argmax()]
+        raise entries.error(
+            entry,
+            f"{entries.name(entry)} has rank {entries.rank[entry]:g}, which leaves unranked items "
+            "both above and below it. Under `unranked: middle` an answer has one gap. Correct it.",
+        )
+    task = owners(tasks.start)
+    order = np.lexsort((rank, task))
+    return Tasks.of(tasks.entry[order], task, rank[order])
