@@ -4,8 +4,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from rankstudy.data import INTERCEPT
 from rankstudy.settings.any_model import AnyModel
 from rankstudy.settings.base import Label, Number, SettingError, Settings, Whole, suggest
+from rankstudy.settings.folder_name import FolderName
 from rankstudy.settings.model import Term
 from rankstudy.settings.ratios import Ratio
 from rankstudy.settings.source import DataSource
@@ -38,9 +40,10 @@ class Holdout(Settings):
 
 
 class Analysis(Settings):
-    name: Label
+    name: FolderName
+    """Names the results folder. Default: the config's file name."""
     data: DataSource
-    terms: Annotated[tuple[Term, ...], Field(min_length=1)]
+    terms: Annotated[tuple[Term, ...], Field(min_length=1)] = (Term(name=INTERCEPT),)
     """The terms of every model that does not list its own."""
     base: Label | None = None
     """The alternative whose per-alternative coefficients are 0."""

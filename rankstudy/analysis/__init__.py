@@ -1,0 +1,1 @@
+"""Real data in, frozen tables out: the `fit` and `diagnose` workflows."""

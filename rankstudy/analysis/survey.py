@@ -1,0 +1,68 @@
+"""An analysis config together with the data that it names."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from rankstudy.config.document import Document
+from rankstudy.errors import InputError
+from rankstudy.readers.load import read_data, read_new_data
+from rankstudy.readers.reading import Reading
+from rankstudy.settings.analysis import Analysis
+from rankstudy.settings.base import SettingError
+from rankstudy.settings.model import BuiltInModel, Term
+from rankstudy.settings.ordered_models import OrderedModel
+
+DataFile = Path | str | pd.DataFrame
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    settings: Analysis
+    document: Document
+    reading: Reading
+
+    @property
+    def config(self) -> dict[str, Any]:
+        return self.settings.model_dump(mode="json", exclude_unset=True, exclude_none=True)
+
+    def read_new(self, new: DataFile) -> Reading:
+        return read_new_data(self.settings.data, _all_terms(self.settings), self.reading, new)
+
+    @contextmanager
+    def blaming(self, *path: str | int) -> Iterator[None]:
+        """Point a fault that shows only with the data at its place in the config."""
+        try:
+            yield
+        except SettingError as fault:
+            raise self.document.error(str(fault), *path, *fault.path) from None
+        except InputError as fault:
+            raise self.document.error(str(fault), *path) from None
+
+
+def read_survey(settings: Analysis, document: Document, data: DataFile | None) -> Survey:
+    column = settings.holdout and settings.holdout.column
+    reading = read_data(
+        settings.data,
+        _all_terms(settings),
+        settings.base,
+        document.folder,
+        data,
+        markers=[column] if column else [],
+    )
+    return Survey(settings, document, reading)
+
+
+def _all_terms(settings: Analysis) -> list[Term | str]:
+    """Read at once, so that every model is fitted to the same people."""
+    terms: list[Term | str] = list(settings.terms)
+    for model in settings.models.values():
+        if isinstance(model, BuiltInModel):
+            terms += model.terms or ()
+        if isinstance(model, OrderedModel):
+            terms += model.further_terms
+    return terms
