@@ -124,13 +124,14 @@ class Rankings:
     def rank_counts(self) -> Floats:
         """Weighted counts by alternative and rank. A tie is spread evenly over its ranks."""
         shape = (len(self.alternatives), self.largest_task)
-        sizes = self.tie_sizes
-        share = self.people.weights[self.person_of_row] / sizes
+        share = self.people.weights[self.person_of_row]
         cells = self.alternative * shape[1] + self.rank - 1
-        counts = np.zeros(shape[0] * shape[1])
+        if 2 * self.rank.sum() == self.task_sizes @ (self.task_sizes + 1):  # no ties
+            return np.bincount(cells, share, shape[0] * shape[1]).reshape(shape).astype(np.float64)
+        sizes, counts = self.tie_sizes, np.zeros(shape[0] * shape[1])
         for offset in range(sizes.max()):
             reach = sizes > offset
-            counts += np.bincount(cells[reach] + offset, share[reach], len(counts))
+            counts += np.bincount(cells[reach] + offset, (share / sizes)[reach], len(counts))
         return counts.reshape(shape)
 
     def to_frame(self) -> pd.DataFrame:

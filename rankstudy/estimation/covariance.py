@@ -34,11 +34,11 @@ def theta_covariance(optimum: Point, kind: ErrorKind) -> Floats:
     covariance[free[:, None] & free] = np.linalg.inv(information).ravel()
     if kind in ("hessian", "outer_product"):
         return covariance
-    influence = _independent_scores(likelihood.scores(theta), likelihood.people, kind) @ covariance
+    influence = independent_scores(likelihood.scores(theta), likelihood.people, kind) @ covariance
     return influence.T @ influence
 
 
-def _independent_scores(scores: Floats, people: People, kind: ErrorKind) -> Floats:
+def independent_scores(scores: Floats, people: People, kind: ErrorKind) -> Floats:
     """Rows whose outer products sum to the variance of the total score."""
     if kind == "robust" or people.clusters is None:
         # A frequency weight is that many independent people; a sampling weight is one, scaled.

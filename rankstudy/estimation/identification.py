@@ -6,6 +6,7 @@ from rankstudy.estimation.optimiser import Point, is_positive_definite
 
 # In θ's scaled units this is a standard error of 1,000 on a typical utility.
 LEAST_INFORMATION = 1e-6
+AMPLE_INFORMATION = 0.01  # no family doubts this much
 RELATIVE_ROUNDING = 1e-13
 RUNAWAY = 5.0
 MOST_NAMES = 8
@@ -15,16 +16,17 @@ def flat_parameters(point: Point) -> list[int]:
     """The entries of θ that take part in a direction along which the likelihood is flat."""
     information = point.information
     least = max(LEAST_INFORMATION, RELATIVE_ROUNDING * information.trace())
-    if not information.size or is_positive_definite(information - least * np.eye(len(information))):
+    margin = max(least, AMPLE_INFORMATION) * np.eye(len(information))
+    if not information.size or is_positive_definite(information - margin):
         return []
     if not np.isfinite(information).all():
         return []
     values, vectors = np.linalg.eigh(information)
-    flat = np.abs(values) < least
-    if not flat.any():
-        return []
-    loading = (vectors[:, flat] ** 2).sum(axis=1)
-    return np.flatnonzero(point.free)[loading > 0.002 * loading.max()].tolist()
+    directions = np.zeros((len(point.theta), len(values)))
+    directions[point.free] = vectors
+    flat = np.abs(values) < np.maximum(least, point.likelihood.least_information(directions))
+    loading = (directions[:, flat] ** 2).sum(axis=1)
+    return np.flatnonzero(loading > 0.002 * loading.max()).tolist()
 
 
 def explain(point: Point, flat: list[int]) -> str:

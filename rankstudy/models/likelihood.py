@@ -101,6 +101,10 @@ class Likelihood(ABC):
         """A more exact likelihood if this one's `value` at θ is not accurate enough."""
         return None
 
+    def least_information(self, directions: Floats) -> Floats:
+        """For each column, a unit vector in θ: the curvature below which it is a flat ridge."""
+        return np.zeros(directions.shape[1])
+
     def explain_flatness(self, names: Sequence[str]) -> str | None:
         """A cause and remedy, if the family knows why these parameters are not identified."""
         return None

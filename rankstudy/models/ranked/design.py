@@ -11,8 +11,7 @@ from rankstudy.models.compiling import kernel, plain
 from rankstudy.models.terms import expand_factors, typical_size
 from rankstudy.settings.base import suggest
 from rankstudy.settings.model import Term
-
-MAX_COEFFICIENTS = 1_000
+from rankstudy.settings.ranked_design import MAX_COEFFICIENTS
 
 
 @dataclass(frozen=True, eq=False)

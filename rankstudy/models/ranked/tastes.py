@@ -12,9 +12,8 @@ from rankstudy.data import Floats, Rankings
 from rankstudy.distributions import DISTRIBUTIONS, Distribution
 from rankstudy.errors import InputError
 from rankstudy.models.ranked.design import Design
+from rankstudy.settings.ranked_design import MAX_TASTES
 from rankstudy.settings.ranked_models import RankedModel
-
-MAX_TASTES = 40
 
 
 @dataclass(frozen=True, eq=False)

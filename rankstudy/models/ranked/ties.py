@@ -105,9 +105,9 @@ def _run(race: Race, size: int, spare: int, derivatives: bool) -> None:
     later[size, 0] = 1.0
     probability = 0.0
     spacing = min(0.3, 0.75 / math.sqrt(size + 3))
-    for point in range(int((11.3 + math.log(25.0 + 2 * size)) / spacing) + 1):
-        s = point * spacing - 11.2
-        squeeze = math.exp(-8.0 - s)  # hurries through the earliest times, which hardly matter
+    for point in range(int((15.3 + math.log(25.0 + 2 * size)) / spacing) + 1):
+        s = point * spacing - 15.2
+        squeeze = math.exp(-12.0 - s)  # hurries through the earliest times, which hardly matter
         time = math.exp(s - squeeze)
         weight = spacing * (1 + squeeze) * time * math.exp(-time)
         for j in range(size - 1, -1, -1):
