@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import product
@@ -48,8 +48,7 @@ class Grid:
     def written_at(self, path: KeyPath, content: Any, cell: Values) -> KeyPath:
         """Where a part of a filled-in config was written, which may be in one of the `cases`."""
         for depth, key in enumerate(path):
-            if isinstance(content, dict) or (isinstance(content, list) and isinstance(key, int)):
-                content = content.get(key) if isinstance(content, dict) else content[key]
+            content = dict(_parts(content)).get(key)
             name = _variable(content)
             if name and (case := self.case_keys.get((name, cell[name]))):
                 return ("grid", name, "cases", case, *path[depth + 1 :])
@@ -76,11 +75,16 @@ def read_grid(content: Mapping[str, Any]) -> Grid:
 
 def uses(value: Any, *path: str | int) -> Iterator[tuple[str, KeyPath]]:
     """Each variable that a part of the config names, and where."""
-    if isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from uses(item, *path, key)
-    elif name := _variable(value):
+    if name := _variable(value):
         yield name, path
+    for key, item in _parts(value):
+        yield from uses(item, *path, key)
+
+
+def _parts(value: Any) -> Iterable[tuple[str | int, Any]]:
+    if isinstance(value, dict):
+        return value.items()
+    return enumerate(value) if isinstance(value, list) else ()
 
 
 def _variable(value: Any) -> str | None:
@@ -102,7 +106,9 @@ def _check_uses(content: Mapping[str, Any], cases: Mapping[str, Any]) -> None:
             raise SettingError(f"{message}. Write the value out", *path)
     for name in specs:
         if all(name != used for used, _ in found):
-            message = f"this variable is not used. Give ${name} as a whole value in `dgp` or `models`"
+            message = (
+                f"this variable is not used. Give ${name} as a whole value in `dgp` or `models`"
+            )
             raise SettingError(f"{message}, or remove it", "grid", name)
 
 

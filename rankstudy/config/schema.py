@@ -47,7 +47,8 @@ def _as_config(schema: Schema) -> Schema:
 
 def _study() -> Schema:
     schema = StudyFile.model_json_schema()
-    dgp, model = (_with_variables(TypeAdapter(kind).json_schema()) for kind in (AnyDGP, AnyModel))
+    kinds: list[Any] = [AnyDGP, AnyModel]
+    dgp, model = (_with_variables(TypeAdapter(kind).json_schema()) for kind in kinds)
     schema["$defs"] |= dgp.pop("$defs") | model.pop("$defs")
     schema["$defs"]["Variable"] = {"type": "string", "pattern": r"^\$[^$]"}
     keys = schema["properties"]
@@ -73,7 +74,9 @@ def _with_variables(schema: Any) -> Any:
 
 
 def _or_variable(schema: Schema) -> Schema:
-    notes = {key: schema.pop(key) for key in ("title", "description", "default") if key in schema}
+    notes = {
+        key: schema.pop(key) for key in [*schema] if key in ("title", "description", "default")
+    }
     forms = schema["anyOf"] if [*schema] == ["anyOf"] else [schema]
     return {**notes, "anyOf": [*forms, _VARIABLE]}
 

@@ -51,4 +51,4 @@ def check_possible(matrix: Floats, key: str) -> None:
 
 def square_root(matrix: Floats) -> Floats:
     """A lower-triangular factor. Fitted correlations may be ±1, so the matrix gets a nudge."""
-    return np.linalg.cholesky(matrix + 1e-9 * np.eye(len(matrix)))
+    return np.linalg.cholesky(matrix + 1e-9 * np.eye(len(matrix))).astype(np.float64)

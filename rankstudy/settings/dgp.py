@@ -36,14 +36,9 @@ def canonical(value: Any) -> Any:
 
 class DGP(Settings):
     @property
-    def identity(self) -> dict[str, Any]:
-        """All that the data depend on, the same however the config spells it."""
-        return canonical(self._essence())
-
-    @property
     def fingerprint(self) -> str:
-        """The identity as text. Random streams are derived from it."""
-        return json.dumps(self.identity, separators=(",", ":"))
+        """All that the data depend on, however the config spells it. It seeds the streams."""
+        return json.dumps(canonical(self._essence()), separators=(",", ":"))
 
     def _essence(self) -> dict[str, Any]:
         # Without defaults, so that a setting added later leaves existing streams as they are.
@@ -53,8 +48,8 @@ class DGP(Settings):
 class BuiltInDGP(DGP):
     individuals: HeadCount
     """People in each data set."""
-    covariates: Annotated[dict[Label, Covariate], Field(max_length=MAX_COVARIATES)] = {}
-    covariate_correlations: Correlations = {}
+    covariates: dict[Label, Covariate] = Field(default_factory=dict, max_length=MAX_COVARIATES)
+    covariate_correlations: Correlations = Field(default_factory=dict)
     """Written `{x1: {x2: 0.5}}`: correlations of the normal variates behind the covariates."""
 
     def require_per_person(self) -> None:

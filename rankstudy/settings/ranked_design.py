@@ -9,6 +9,9 @@ from rankstudy.settings.population import SHARE_NAME
 from rankstudy.settings.ranked_models import RankedModel
 from rankstudy.settings.ranked_parts import check_distinct
 
+MAX_COEFFICIENTS = 1_000  # in one model
+MAX_TASTES = 40  # of them random
+
 
 @dataclass(frozen=True)
 class Design:
@@ -42,16 +45,28 @@ class Design:
         check_distinct([term.name for term in terms], "terms")
         for index, term in enumerate(terms):
             self.check_term(term, "terms", index)
-        names = [name for term in terms for name in self.coefficients(term)]
-        known = [*(term.name for term in terms), *names]
-        for name in model.random:
-            if name not in known:
-                message = f"the model has no term '{name}'. {suggest(name, known)}"
-                raise SettingError(message, "random", name)
+        term_of = {name: term.name for term in terms for name in self.coefficients(term)}
+        _check_coefficients(model, term_of)
         count = len(self.alternatives)
         if max(model.classes or (0,)) >= count:
             raise SettingError(f"list classes from 0 to {count - 1} only", "classes")
         if (model.depth or 0) > count:
             raise SettingError(f"there are only {count} alternatives. Lower `depth`", "depth")
-        if model.has_classes and (clash := next(filter(SHARE_NAME.fullmatch, names), None)):
-            raise SettingError(f"'{clash}' is also a class share. Rename the covariate", "model")
+
+
+def _check_coefficients(model: RankedModel, term_of: Mapping[str, str]) -> None:
+    known = [*term_of.values(), *term_of]
+    for name in model.random:
+        if name not in known:
+            message = f"the model has no term '{name}'. {suggest(name, known)}"
+            raise SettingError(message, "random", name)
+    if len(term_of) > MAX_COEFFICIENTS:
+        message = f"a model may have {MAX_COEFFICIENTS:,} coefficients, not {len(term_of):,}"
+        raise SettingError(f"{message}. List fewer `terms`", "terms")
+    if (
+        sum(name in model.random or term in model.random for name, term in term_of.items())
+        > MAX_TASTES
+    ):
+        raise SettingError(f"make at most {MAX_TASTES} coefficients random", "random")
+    if model.has_classes and (clash := next(filter(SHARE_NAME.fullmatch, term_of), None)):
+        raise SettingError(f"'{clash}' is also a class share. Rename the covariate", "model")

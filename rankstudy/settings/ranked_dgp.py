@@ -32,7 +32,7 @@ class RankedDGP(BuiltInDGP):
     """A count, or a list of names. The last is the base."""
     coefficients: Annotated[dict[Label, Coefficient], Field(min_length=1)]
     """By term: `intercept`, or the name of a covariate."""
-    coefficient_correlations: Correlations = {}
+    coefficient_correlations: Correlations = Field(default_factory=dict)
     """Written `{w: {price: 0.5}}`: correlations of the random coefficients themselves."""
     ability: Ability | None = None
     """The shares p0 to p(J-1), of which one may be `rest`. Default: everyone ranks fully."""
@@ -99,7 +99,7 @@ class RankedDGP(BuiltInDGP):
     def true_value(self, model: object, parameter: str) -> float:
         """Users' own estimators are taken to name their parameters as the DGP does."""
         if not isinstance(model, RankedModel):
-            model = RankedModel.model_construct(model="rol", correlated="corr(" in parameter)
+            model = RankedModel(model="rol")
         return self.true_values(model).get(parameter, nan)
 
     def check_model(self, model: object) -> None:

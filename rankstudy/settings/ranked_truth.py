@@ -16,13 +16,17 @@ def true_values(
     design: Design, population: Population, terms: Sequence[Term], model: RankedModel
 ) -> dict[str, float]:
     tastes: dict[str, Taste] = {}
+    random = []  # in the model or in truth
     for term in model.terms or terms:
-        tastes |= _tastes(design, population.tastes, term)
+        for name, taste in _tastes(design, population.tastes, term).items():
+            tastes[name] = taste
+            if taste.sd or name in model.random or term.name in model.random:
+                random.append(name)
     means = {name: taste.mean for name, taste in tastes.items()}
     values = means | _shares(design, population, min(design.depth, model.cut or design.depth))
     values |= {f"sd({name})": taste.sd for name, taste in tastes.items()}
     values |= {f"scale[{stage}]": population.scale(stage) for stage in range(1, design.depth + 1)}
-    for a, b in permutations(tastes if model.correlated else (), 2):
+    for a, b in permutations(random, 2):
         correlation = population.correlations.get((min(a, b), max(a, b)), 0.0)
         values[f"corr({a},{b})"] = correlation if tastes[a].sd > 0 and tastes[b].sd > 0 else nan
     return values | means  # a covariate may be named like a share

@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import io
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +14,7 @@ from typing import Self
 import numpy as np
 from pydantic import PrivateAttr, ValidationInfo, model_validator
 
-from rankstudy.data import MAX_CHOICE_SET, Floats, Ints, People, Rankings, starts_of
+from rankstudy.data import INTERCEPT, MAX_CHOICE_SET, Floats, Ints, People, Rankings, starts_of
 from rankstudy.settings.base import Label, SettingError, Settings, suggest
 from rankstudy.settings.context import Context
 
@@ -84,8 +85,9 @@ def _parse(text: str, weight: str | None) -> tuple[list[str], Records]:
     for name in ("id", "alt", *([weight] if weight else [])):
         if name not in header:
             raise ValueError(f"no column '{name}'. {suggest(name, header)}")
-    if len(set(header)) < len(header):
-        raise ValueError("two columns have the same name. Rename one")
+    for name, count in Counter([INTERCEPT, *header]).items():
+        if count > 1:
+            raise ValueError(f"the name '{name}' is taken. Rename the column")
     columns = [name for name in header if name not in LAYOUT_COLUMNS]
     records: Records = {}
     for cells in filter(any, reader):

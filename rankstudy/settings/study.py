@@ -10,13 +10,13 @@ from typing import Annotated, Any
 from pydantic import Discriminator, Field, Tag
 
 from rankstudy.errors import InputError
-from rankstudy.settings.ratios import Ratio
 from rankstudy.settings.any_model import AnyModel
 from rankstudy.settings.base import Label, Settings, Whole, suggest
-from rankstudy.settings.folder_name import FolderName
 from rankstudy.settings.dgp import HeadCount
+from rankstudy.settings.folder_name import FolderName
 from rankstudy.settings.ordered_dgp import OrderedDGP
 from rankstudy.settings.ranked_dgp import RankedDGP
+from rankstudy.settings.ratios import Ratio
 from rankstudy.settings.report import ReportSettings
 from rankstudy.settings.user_code import UserDGP
 
@@ -49,7 +49,7 @@ class StudyFile(Settings):
     """Data sets per grid cell."""
     dgp: Any
     """How the data are generated."""
-    grid: dict[Label, Any] = {}
+    grid: dict[Label, Any] = Field(default_factory=dict)
     """Variables, used as `$name` under `dgp` and `models`. Every combination is a cell."""
     models: Annotated[dict[Label, Any], Field(min_length=1, max_length=MAX_MODELS)]
     """The settings of each model, under its label."""

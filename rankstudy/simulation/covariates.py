@@ -1,7 +1,7 @@
 """Covariates for ranked and ordered DGPs, each a transformed standard normal variate."""
 
 from dataclasses import dataclass
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -50,15 +50,15 @@ def draw_covariates(
 
 
 def correlate(variates: list[Floats], matrix: Floats) -> list[Floats]:
-    """Mix independent normal variates. BLAS would round differently from machine to machine."""
+    """Mix independent normal variates."""
     return [
-        sum(weight * variate for weight, variate in zip(row, variates, strict=True) if weight)
+        np.sum([weight * z for weight, z in zip(row, variates, strict=True) if weight], axis=0)
         for row in square_root(matrix)
     ]
 
 
 def _transform(covariate: Covariate, z: Floats, alternative: Ints) -> Floats:
-    given = {
+    given: dict[str, Any] = {
         key: np.take(value, alternative) if isinstance(value, tuple) else value
         for key, value in covariate.parameters.items()
     }

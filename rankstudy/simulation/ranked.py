@@ -79,18 +79,19 @@ def _answer(
     utility = _utilities(data, covariates, population, rng)
     ability = None
     if shares := population.ability:
-        classes = rng.choice(len(shares), len(data.people), p=np.divide(shares, sum(shares)))
+        classes = np.searchsorted(np.cumsum(shares[:-1]), rng.random(len(data.people)), "right")
         ability = classes[data.person_of_task]
+    has_ties = rank.sum() < (data.task_sizes * (data.task_sizes + 1) // 2).sum()
     order = np.empty(len(rank), np.int64)
     for size in np.flatnonzero(np.bincount(data.task_sizes)):
         tasks = np.flatnonzero(data.task_sizes == size)
-        start = data.task_start[tasks, None]
-        places = start + np.arange(size)
-        rows = start + _best_first(utility[places], population, rng)
+        places = data.task_start[tasks, None] + np.arange(size)
+        rows = _best_first(places, utility, population, rng)
         if ability is not None:
+            # Those ranked by utility get equal keys, and so keep their order.
             guessed = np.arange(size) >= ability[tasks, None]
-            rows = _sort(rows, np.where(guessed, size + rng.random(rows.shape), np.arange(size)))
-        if (rank[places] != np.arange(1, size + 1)).any():
+            rows = _sort(rows, guessed * (1 + rng.random(rows.shape)))
+        if has_ties:
             # Within a tie, the order of the rows must not give the utilities away.
             rows = _sort(rows, rank[places] * len(data.alternatives) + data.alternative[rows])
         order[places] = rows
@@ -98,21 +99,25 @@ def _answer(
 
 
 def _sort(rows: Ints, keys: Floats | Ints) -> Ints:
-    return np.take_along_axis(rows, keys.argsort(axis=1), axis=1)
+    """Each task's rows, by rising key; rows with equal keys keep their order."""
+    offsets = np.arange(0, rows.size, rows.shape[1])[:, None]
+    return rows.take(keys.argsort(axis=1, kind="stable") + offsets)
 
 
-def _best_first(utility: Floats, population: Population, rng: np.random.Generator) -> Ints:
-    """For each task, the columns of `utility` from best to worst once errors are added."""
+def _best_first(
+    rows: Ints, utility: Floats, population: Population, rng: np.random.Generator
+) -> Ints:
+    """Each task's rows from best to worst, once errors are added to their utilities."""
     if population.errors == "normal":
-        return (GUMBEL_SD * rng.standard_normal(utility.shape) - utility).argsort(axis=1)
-    # Gumbel errors leave no trace in the order of those not yet chosen, so that each change of
-    # scale can draw them anew. The logarithm of an exponential variate is minus a Gumbel one.
-    order = (np.log(rng.standard_exponential(utility.shape)) - utility).argsort(axis=1)
-    for chosen, scale in enumerate(population.scales[1 : utility.shape[1] - 1], start=1):
-        rest = order[:, chosen:]
-        scaled = scale * np.take_along_axis(utility, rest, axis=1)
-        order[:, chosen:] = _sort(rest, np.log(rng.standard_exponential(rest.shape)) - scaled)
-    return order
+        return _sort(rows, GUMBEL_SD * rng.standard_normal(rows.shape) - utility[rows])
+    # Under Gumbel errors, ranking the rest with fresh errors gives the same distribution as with
+    # the old ones, so each stage can have a scale of its own.
+    rows = rows.copy()
+    for chosen, scale in enumerate(population.scales[: rows.shape[1] - 1]):
+        rest = rows[:, chosen:]
+        minus_gumbel = np.log(rng.standard_exponential(rest.shape))
+        rest[:] = _sort(rest, minus_gumbel - scale * utility[rest])
+    return rows
 
 
 def _utilities(
