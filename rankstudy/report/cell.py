@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from rankstudy.data import Floats, Ints
 from rankstudy.estimation.result import Status
 from rankstudy.report import measures
-from rankstudy.report.measures import Estimates, Measured, average, only, rate
+from rankstudy.report.measures import Estimates, Measured, average, in_blocks, only, rate
 from rankstudy.settings.report import SCORES
 from rankstudy.study.results import CellResults, ModelResults
 
@@ -33,7 +33,9 @@ class Fits:
     statistics: Mapping[str, Floats]
 
     def of(self, parameters: Iterable[str]) -> Estimates:
-        return self.estimates.take([self.parameters.index(name) for name in parameters])
+        rows = [self.parameters.index(name) for name in parameters]
+        is_leading = rows == list(range(len(rows)))  # the usual case, which needs no copy
+        return self.estimates.take(slice(len(rows)) if is_leading else rows)
 
     def statistic(self, name: str) -> Floats:
         return self.statistics.get(name, np.full(len(self.succeeded), np.nan))
@@ -95,10 +97,11 @@ class CellFits:
             fits = replace(fits, parameters=self.coefficients or ("",), estimates=estimates)
         names = {"model": label, "parameter": np.array(fits.parameters, dtype=object)}
         n_run = {"n_run": len(fits.status)}
-        own = names | measures.performance(fits.estimates, self.z) | n_run
+        own = names | in_blocks(measures.performance, self.z, fits.estimates) | n_run
         if not (fits.succeeded & ~self.common).any():
             return own, own
-        return own, names | measures.performance(fits.estimates.where(self.common), self.z) | n_run
+        common = in_blocks(measures.performance, self.z, fits.estimates.where(self.common))
+        return own, names | common | n_run
 
     def model_rows(self) -> Iterator[Rows]:
         selection = self._selection()
@@ -129,7 +132,8 @@ class CellFits:
         first, second = self.models[label], self.models[versus]
         shared = [name for name in first.parameters if name in second.parameters]
         names = {"model": label, "versus": versus, "parameter": np.array(shared, dtype=object)}
-        return names | measures.paired_differences(first.of(shared), second.of(shared), self.z)
+        pair = first.of(shared), second.of(shared)
+        return names | in_blocks(measures.paired_differences, self.z, *pair)
 
     def model_differences(self) -> Iterator[Rows]:
         for (versus, second), (label, first) in combinations(self.models.items(), 2):

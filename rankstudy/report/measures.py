@@ -4,6 +4,7 @@ Replications run along the last axis, and nan marks one that gave no value. A me
 be computed is nan, so call these under `np.errstate(all="ignore")`.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import NamedTuple
@@ -13,13 +14,16 @@ from numpy.typing import NDArray
 
 from rankstudy.data import Floats, Ints
 
+Columns = dict[str, NDArray]
+BLOCK_SIZE = 500_000
+
 
 class Measured(NamedTuple):
     value: Floats
     mcse: Floats
     n: Ints  # the replications behind it
 
-    def columns(self, name: str) -> dict[str, NDArray]:
+    def columns(self, name: str) -> Columns:
         return {name: self.value, f"{name}_mcse": self.mcse}
 
 
@@ -35,7 +39,7 @@ class Estimates:
     def error(self) -> Floats:
         return self.estimate - self.true[:, None]
 
-    def take(self, parameters: list[int]) -> "Estimates":
+    def take(self, parameters: list[int] | slice) -> "Estimates":
         return Estimates(self.true[parameters], self.estimate[parameters], self.se[parameters])
 
     def where(self, keep: NDArray[np.bool_]) -> "Estimates":
@@ -51,6 +55,17 @@ class Estimates:
         # Leaving such fits out would overstate power.
         on_bound = (self.estimate == 0) & has_se.any()
         return only(np.abs(self.estimate) >= z * self.se, has_se | on_bound)
+
+
+def in_blocks(measure: Callable[..., Columns], z: float, *models: Estimates) -> Columns:
+    """Measure a few parameters at a time, so that temporary arrays stay small."""
+    blocks = [
+        measure(*(model.take(block) for model in models), z)
+        for block in _blocks(models[0].estimate)
+    ]
+    if len(blocks) == 1:
+        return blocks[0]
+    return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
 
 
 def critical_value(level: float) -> float:
@@ -71,7 +86,7 @@ def rate(hits: Floats) -> Measured:
     return Measured(share, np.sqrt(share * (1 - share) / n), n)
 
 
-def performance(estimates: Estimates, z: float) -> dict[str, NDArray]:
+def performance(estimates: Estimates, z: float) -> Columns:
     """Every measure of every parameter, in the order of the columns of `summary.csv`."""
     true = estimates.true
     mean, mse = average(estimates.estimate), average(estimates.error**2)
@@ -102,7 +117,7 @@ def performance(estimates: Estimates, z: float) -> dict[str, NDArray]:
     }
 
 
-def _standard_errors(estimates: Estimates) -> dict[str, NDArray]:
+def _standard_errors(estimates: Estimates) -> Columns:
     variances = estimates.se**2
     variance, variance_mcse, n = average(variances)
     model_se = np.sqrt(variance)
@@ -121,7 +136,7 @@ def _standard_errors(estimates: Estimates) -> dict[str, NDArray]:
     }
 
 
-def paired_differences(first: Estimates, second: Estimates, z: float) -> dict[str, NDArray]:
+def paired_differences(first: Estimates, second: Estimates, z: float) -> Columns:
     """First minus second, parameter by parameter, over the replications that both have."""
     both = ~np.isnan(first.estimate + second.estimate)
     first, second = first.where(both), second.where(both)
@@ -160,16 +175,21 @@ def mean_rmse(errors: Floats, minus: Floats | None = None) -> Measured:
     Each replication's influence is summed over parameters and models before it is squared, which
     is the delta method with all their correlations.
     """
+    present = ~np.isnan(errors if minus is None else errors + minus)
+    n = present.any(axis=0).sum()
+    total, influence = _summed_rmse(errors, present)
     if minus is not None:
-        both = ~np.isnan(errors + minus)
-        errors, minus = only(errors, both), only(minus, both)
-    n = (~np.isnan(errors)).any(axis=0).sum()
-    rmse, influence, counts = _rmse(errors)
-    if minus is not None:
-        other_rmse, other_influence, _ = _rmse(minus)
-        rmse, influence = rmse - other_rmse, influence - other_influence
-    count = np.float64(len(errors))
-    return Measured(rmse.sum() / count, _mcse((n / counts / count) @ influence, n), n)
+        other_total, other_influence = _summed_rmse(minus, present)
+        total, influence = total - other_total, influence - other_influence
+    return Measured(total / len(errors), _mcse(n * influence / len(errors), n), n)
+
+
+def _summed_rmse(errors: Floats, present: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+    total, influence = np.zeros(()), np.zeros(errors.shape[1])
+    for block in _blocks(errors):
+        rmse, influences, counts = _rmse(only(errors[block], present[block]))
+        total, influence = total + rmse.sum(), influence + (1 / counts) @ influences
+    return total, influence
 
 
 def selected(criteria: Floats) -> Floats:
@@ -184,6 +204,11 @@ def _rmse(errors: Floats) -> tuple[Floats, Floats, Ints]:
     mse, deviations, n = _centred(errors**2)
     rmse = np.sqrt(mse)
     return rmse, deviations * _slope_of_root(rmse)[:, None], n
+
+
+def _blocks(values: Floats) -> list[slice]:
+    step = max(BLOCK_SIZE // max(values.shape[1], 1), 1)
+    return [slice(start, start + step) for start in range(0, max(len(values), 1), step)]
 
 
 def _slope_of_root(root: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
@@ -25,6 +26,7 @@ from rankstudy.report.performance import Performance, measure_study
 from rankstudy.report.table import Table
 from rankstudy.report.text import counted, plain
 from rankstudy.settings.report import ReportSettings
+from rankstudy.study.chunks import ESTIMATES
 from rankstudy.study.results import StudyResults
 from rankstudy.written import writing
 
@@ -44,6 +46,11 @@ class StudyReport:
     model_differences: pd.DataFrame
     counts: pd.DataFrame
     highlights: Sequence[Block]
+
+    @cached_property
+    def estimates(self) -> pd.DataFrame:
+        """Every stored estimate, read when first asked for."""
+        return pd.read_parquet(self.folder / ESTIMATES)
 
     def __repr__(self) -> str:
         return f"<StudyReport in {self.folder}>"

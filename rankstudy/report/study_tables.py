@@ -79,15 +79,20 @@ def counts(study: Performance) -> Table:
     positions = list(dict.fromkeys(frame.get("counted_at", ())))
     blocks = {}
     for cell, rows in rows_by_cell(frame).items():
-        entries = {(row.counted, row.counted_at): with_mcse(row, "mean_count", 1) for row in rows}
+        entries = {
+            (row.counted, row.counted_at): bracketed(row.mean_count, row.mean_count_mcse, 1)
+            for row in rows
+        }
         blocks[cell] = [
             [name, *(entries.get((name, position), "") for position in positions)]
             for name in dict.fromkeys(row.counted for row in rows)
         ]
-    name, what = ("levels", "Level") if len(positions) == 1 else ("ranks", "Alternative")
+    name, header = "ranks", ["Alternative", *(f"Rank {position}" for position in positions)]
+    if len(positions) == 1:
+        name, header = "levels", ["Level", "Count"]
     title = f"Distribution of {name}: mean count, {MCSE}"
     note = "Over all data sets, whichever fits failed."
-    return stacked(study, Table(name, title, [what, *positions], [], note), blocks)
+    return stacked(study, Table(name, title, header, [], note), blocks)
 
 
 def model_measure(

@@ -12,8 +12,9 @@ from rich.text import Text
 
 from rankstudy.report.text import latex, markdown, plain
 
-# What fits the text block of a LaTeX article at \footnotesize.
-LATEX_CHARACTERS = 92
+# What fits a text block 6.5 inches wide at \footnotesize. On a narrower one, a wide table
+# reaches equally into both margins.
+LATEX_CHARACTERS = 118
 LATEX_ROWS = 42
 COLUMN_GAP = 3
 
@@ -58,7 +59,7 @@ class Table:
             else:
                 lines.append(rf"\caption{{{latex(self.title)}}}")
                 lines += [rf"\label{{tab:{label}}}"] if label else []
-            lines += part._tabular()
+            lines += [r"\smallskip\makebox[\linewidth]{%", *part._tabular(), "}"]
             if self.note and part is parts[-1]:
                 lines.append(rf"\par\smallskip\parbox{{\linewidth}}{{{latex(self.note)}}}")
             lines.append(r"\end{table}")
@@ -90,7 +91,7 @@ class Table:
         widths = _widths([self.header, *self.rows])
         kinds = ("l" * self.label_columns).ljust(len(widths), "r")
         layout = "".join(
-            r"p{0.45\linewidth}" if width > LATEX_CHARACTERS / 2 else kind
+            r"p{0.45\linewidth}" if width > LATEX_CHARACTERS * 0.45 else kind
             for kind, width in zip(kinds, widths, strict=True)
         )
         yield from (rf"\begin{{tabular}}{{@{{}}{layout}@{{}}}}", r"\toprule")
@@ -98,7 +99,7 @@ class Table:
             if index == 0 or index in self.rules:
                 yield r"\midrule{}" if row[0].startswith("(") else r"\midrule"
             yield " & ".join(map(latex, row)) + r" \\"
-        yield from (r"\bottomrule", r"\end{tabular}")
+        yield from (r"\bottomrule", r"\end{tabular}%")
 
     def _panels(self, characters: int) -> list["Table"]:
         """Narrower tables that repeat the label columns, so that no number is wrapped or cut."""

@@ -33,7 +33,9 @@ def by_parameter(
 
 
 def _parameter_row(study: Performance, rows: Sequence[Row], entry: Entry) -> list[str]:
-    digits = decimals(study, pd.Series([row.rmse for row in rows]))
+    # A share or spread whose true value is zero has a small RMSE, but not a small scale.
+    has_scale = [row for row in rows if row.true != 0 or row.parameter in study.coefficients]
+    digits = decimals(study, pd.Series([row.rmse for row in has_scale], dtype=float))
     entries = {row.model: entry(row, digits) for row in rows}
     truths = filter(None, dict.fromkeys(number(row.true, digits) for row in rows))
     by_model = (entries.get(model, "") for model in study.results.models)
@@ -85,7 +87,8 @@ def stacked(study: Performance, table: Table, blocks: Mapping[int, list[list[str
 
 
 def with_mcse(row: Row, measure: str, digits: int) -> str:
-    return bracketed(getattr(row, measure), getattr(row, f"{measure}_mcse"), digits)
+    """To three decimals at least, since Monte Carlo errors are small."""
+    return bracketed(getattr(row, measure), getattr(row, f"{measure}_mcse"), max(digits, 3))
 
 
 def successes(row: Row) -> str:

@@ -72,8 +72,9 @@ def test_latex_tables_compile_and_fit_the_page(tmp_path):
     models = dict.fromkeys(AWKWARD, noisy(0, names=["[x]", "*y"]))
     write_report(study(models, {"kind": ["[a]", "(b)", "α"]}), tmp_path, figures=False)
     inputs = "".join(rf"\input{{tables/{p.name}}}\clearpage" for p in tmp_path.glob("tables/*.tex"))
-    document = rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{inputs}"
-    (tmp_path / "all.tex").write_text(document + r"\end{document}")
+    preamble = r"\documentclass{article}\usepackage{booktabs}\textwidth=6.5in"
+    preamble += r"\renewcommand{\makebox}[2][]{#2}"  # or it would hide an overflow
+    (tmp_path / "all.tex").write_text(rf"{preamble}\begin{{document}}{inputs}\end{{document}}")
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "all.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace")
     assert done.returncode == 0, done.stdout

@@ -153,6 +153,15 @@ def test_scores_are_paired_and_log_likelihoods_need_equal_depths(report):
     assert list(pairs["holdout_loglik"]) == approx([nan, nan, 1], nan_ok=True)
 
 
+def test_measuring_in_blocks_changes_nothing(report, monkeypatch):
+    models = {"A": noisy(0), "B": noisy(1, seed=1)}
+    whole = report(models)
+    monkeypatch.setattr(measures, "BLOCK_SIZE", 1)
+    blocks = report(models)
+    for name in ("summary", "models", "differences", "model_differences"):
+        pd.testing.assert_frame_equal(getattr(whole, name), getattr(blocks, name))
+
+
 def test_replications_needed(report, tmp_path):
     report({"A": fits([1, 2, 3, 4], [2])}, report={"precision": {"bias": 0.1}})
     assert " 167 |" in (tmp_path / "tables/replications.md").read_text()  # 1.291² / 0.1²

@@ -44,8 +44,8 @@ class Drawing:
         return Line2D([], [], **self.look(model) | changes), self.label(model)
 
     def title(self, fixed: Mapping[str, Any]) -> str:
-        """A panel's model and parameter, then its grid values."""
-        names = [self.label(fixed[key]) for key in ("model", "parameter") if key in fixed]
+        """A panel's parameter and model, then its grid values."""
+        names = [self.label(fixed[key]) for key in ("parameter", "model") if key in fixed]
         values = {k: v for k, v in fixed.items() if k in self.performance.results.grid}
         return f"{': '.join(names)}\n{self.performance.describe(values)}".strip()
 

@@ -16,7 +16,7 @@ from rankstudy.report.figures.drawing import GUIDE_LINE, Drawing, Z
 from rankstudy.report.figures.panels import Layout, Panels, Scale, few_ticks, shortened
 from rankstudy.report.style import COLOURS, GUIDE, series_style
 
-SHARES = ("coverage", "bias_eliminated_coverage", "rejection", "aic_selected", "bic_selected")
+FROM_0_TO_1 = ("rejection", "aic_selected", "bic_selected")
 LOOP_HEIGHT = 0.3  # inches for each variable's staircase
 
 
@@ -30,14 +30,14 @@ def lines(drawing: Drawing) -> Chart:
     cube, thinning = cube.thinned(series, x)
     facets = cube.facets(series, x)
     looks, labels = _series(drawing, series, cube.levels[series])
-    scale, drawn = Scale(cube.levels[x]), _drawn(facets)
-    if not scale.is_numeric:  # nothing lies between two words, so their points are not joined
+    scale, drawn = Scale(cube.levels[x], even=len(cube.levels[x]) < 3), _drawn(facets)
+    if not scale.is_numeric:  # a line would suggest results between words, or between on and off
         looks = [look | {"linestyle": "none"} for look in looks]
     key = [(Line2D([], [], **looks[index]), labels[index]) for index in drawn]
     shows_truth = measure == "mean" and any(np.isfinite(facet.true).any() for facet in facets)
     if shows_truth:
         key.append((Line2D([], [], **GUIDE_LINE), "True value"))
-    same_y = measure in SHARES or len(cube.levels.get("parameter", ())) < 2
+    same_y = measure in FROM_0_TO_1 or len(cube.levels.get("parameter", ())) < 2
     layout = Layout(
         drawing.label(x),
         drawing.measure_title,
@@ -62,7 +62,7 @@ def lines(drawing: Drawing) -> Chart:
             axes.axhline(drawing.ideal, zorder=1, **GUIDE_LINE)
     _same_limits(panels.axes, "x")
     if same_y:
-        _same_limits(panels.axes, "y", (-0.02, 1.02) if measure in SHARES else (-np.inf, np.inf))
+        _same_limits(panels.axes, "y", (-0.03, 1.03) if measure in FROM_0_TO_1 else None)
     marks = "bands" if scale.is_numeric else "bars"
     caption = f"{drawing.measure_title} against {drawing.label(x)}"
     return drawing.finish(panels, f"{caption}, with 95% Monte Carlo {marks}.{thinning}")
@@ -102,12 +102,10 @@ def _truth(axes: Axes, scale: Scale, true: Floats) -> None:
         axes.hlines(true, scale.positions - 0.4, scale.positions + 0.4, zorder=1, **GUIDE_LINE)
 
 
-def _same_limits(
-    panels: Sequence[Axes], axis: str, bounds: tuple[float, float] = (-np.inf, np.inf)
-) -> None:
-    limits = [getattr(axes, f"get_{axis}lim")() for axes in panels]
+def _same_limits(panels: Sequence[Axes], axis: str, limits: Sequence[float] | None = None) -> None:
+    own = [getattr(axes, f"get_{axis}lim")() for axes in panels]
     for axes in panels:
-        axes.set(**{f"{axis}lim": np.clip([np.min(limits), np.max(limits)], *bounds)})
+        axes.set(**{f"{axis}lim": limits or (np.min(own), np.max(own))})
 
 
 def nested_loop(drawing: Drawing) -> Chart:

@@ -62,7 +62,7 @@ class Map:
             self.drawing.label(self.y_name),
             most_columns=columns_for(self.facets),
             aspect=np.clip(len(self.y.values) / len(self.x.values), 0.5, 1.2) if self.tiles else 1,
-            widest=3.6 if len(titles) == 1 else 2.4,
+            widest=3.6 if len(titles) == 1 and len(self.x.values) > 4 else 2.4,
             left=max(self.y.label_width, 0.3),
             below=self.x.label_height,
             colour_bar=colour_bar,
@@ -96,7 +96,7 @@ class Map:
         every = 1 if len(levels) <= 8 else 2 if len(levels) <= 14 else 4
         ticks = levels[(levels / (levels[1] - levels[0])).round() % every == 0]
         bar = panels.figure.colorbar(
-            ScalarMappable(norm, palette), panels.bar, extend=extend, ticks=ticks, format="{x:g}"
+            ScalarMappable(norm, palette), panels.bar, extend=extend, ticks=ticks
         )
         bar.minorticks_off()
         bar.set_label(label)
@@ -140,8 +140,10 @@ def difference(drawing: Drawing) -> Chart:
     levels = _levels(plot.facets)
     middles = np.r_[levels[0], (levels[:-1] + levels[1:]) / 2, levels[-1]]
     # Shades start away from white, which would pass for a hole.
-    shades = np.sign(middles) * 0.06 + 0.42 * middles / np.abs(levels).max()
-    plot.fill(panels, levels, colormaps[DIVERGING](0.5 + shades), "Difference")
+    size, nearest = np.abs(middles), 0 if levels[0] < 0 < levels[-1] else np.abs(levels).min()
+    shades = np.sign(middles) * (0.06 + 0.42 * (size - nearest) / (size.max() - nearest))
+    label = f"{drawing.measure_title}: difference"
+    plot.fill(panels, levels, colormaps[DIVERGING](0.5 + shades), label)
     for axes, where in zip(panels, unclear, strict=True):
         plot.mark(axes, where, 2.8, **RING)
     caption = (

@@ -18,7 +18,6 @@ from rankstudy.report.figures.panels import (
     NothingToDraw,
     Panels,
     Scale,
-    few_ticks,
 )
 from rankstudy.report.performance import evenly
 from rankstudy.report.style import COLOURS
@@ -144,8 +143,9 @@ def zip_plot(drawing: Drawing) -> Chart:
     spans = [_zip(axes, *intervals[k], level) for axes, k in zip(panels, keys, strict=True)]
     for axes, (name, _) in zip(panels, keys, strict=True):
         same = [span for span, (other, _) in zip(spans, keys, strict=True) if other == name]
-        axes.update_datalim([(x, 0) for span in same for x in span])
-        axes.xaxis.set_major_locator(few_ticks(panels.ticks))
+        low, high = np.min(same), np.max(same)
+        axes.set_xlim(np.array([low, high]) + np.array([-1, 1]) * (0.04 * (high - low) or 1))
+        panels.space_ticks(axes)
         axes.set(ylim=(0, 100), yticks=[0, 25, 50, 75, 100])
     caption = (
         f"Intervals{subject}, sorted by how far the estimate lies from the true value (the solid "
@@ -171,7 +171,7 @@ def _zip(axes: Axes, estimate: Floats, margin: Floats, true: float, level: float
         axes.fill_betweenx(y, left, right, color=colour, linewidth=0)
     axes.axvline(true, color="black", linewidth=0.7)
     axes.axhline(100 * level, **GUIDE_LINE)
-    return [low.min(), high.max()]
+    return [min(low.min(), true), max(high.max(), true)]
 
 
 def _thinned(panels: list[Any]) -> tuple[list[Any], str]:
@@ -185,8 +185,8 @@ def _name_rows(axes: Axes, scale: Scale, panels: Panels) -> None:
     else:
         scale.mark(axes.yaxis)
     axes.set_ylim(-0.6, len(scale.values) - 0.4)
-    axes.xaxis.set_major_locator(few_ticks(panels.ticks))
     axes.autoscale_view(scaley=False)
+    panels.space_ticks(axes)
 
 
 def _chosen_cell(drawing: Drawing) -> tuple[int, CellFits, Mapping[str, Any]]:

@@ -24,7 +24,7 @@ from rankstudy.report.text import plain
 LINE = 0.14
 NUMBER_WIDTH = 0.4  # of an axis' tick labels
 EDGE = 0.06
-GAP = 0.22
+GAP = 0.27
 BAR = 0.75  # a colour bar with its labels
 
 
@@ -129,7 +129,8 @@ class Panels:
             x, y = left + column * (self.width + across), top - height - row * (height + down)
             axes = self._add_axes(x, y, self.width, height)
             axes.set_title(title, y=1)
-            is_lowest = index + columns >= len(titles)
+            # Slanted labels are too tall to go between rows.
+            is_lowest = row == rows - 1 if layout.below > LINE else index + columns >= len(titles)
             axes.tick_params(
                 labelbottom=is_lowest or not layout.same_x,
                 labelleft=column == 0 or not layout.same_y,
@@ -153,6 +154,16 @@ class Panels:
         """How many numbers fit along a panel."""
         return int(np.clip(self.width / 0.36, 3, 7))
 
+    def space_ticks(self, axes: Axes) -> None:
+        """Give a horizontal axis, once its limits are set, as many numbers as do not touch."""
+        low, high = axes.get_xlim()
+        for most in range(self.ticks, 0, -1):
+            ticks = few_ticks(most).tick_values(low, high)
+            widest = max(text_width(f"{tick:g}".replace("-", "−"), 7) for tick in ticks)
+            if (ticks[1] - ticks[0]) / (high - low) * self.width > widest + 0.06:
+                break
+        axes.xaxis.set_major_locator(few_ticks(most))
+
     def _add_axes(self, x: float, y: float, width: float, height: float) -> Axes:
         across, up = self.figure.get_size_inches()
         axes = self.figure.add_axes((x / across, y / up, width / across, height / up))
@@ -168,7 +179,7 @@ class Panels:
 
 
 def few_ticks(most: int) -> MaxNLocator:
-    return MaxNLocator(most, steps=[1, 2, 2.5, 5, 10])
+    return MaxNLocator(most, min_n_ticks=min(most, 2), steps=[1, 2, 2.5, 5, 10])
 
 
 def shortened(value: Any, most: int = 26) -> str:
