@@ -22,6 +22,7 @@ _KEYWORDS = {
     "le": "maximum",
     "lt": "exclusiveMaximum",
 }
+_NOTES: tuple[str, ...] = ("title", "description", "default")
 _RANGE = {key: {"type": "number"} for key in ("from", "to", "step")}
 _AXIS_FORMS = [
     {"type": "array", "items": {"type": ["number", "string", "boolean", "null"]}, "minItems": 1},
@@ -74,9 +75,7 @@ def _with_variables(schema: Any) -> Any:
 
 
 def _or_variable(schema: Schema) -> Schema:
-    notes = {
-        key: schema.pop(key) for key in [*schema] if key in ("title", "description", "default")
-    }
+    notes = {key: schema.pop(key) for key in _NOTES if key in schema}
     forms = schema["anyOf"] if [*schema] == ["anyOf"] else [schema]
     return {**notes, "anyOf": [*forms, _VARIABLE]}
 

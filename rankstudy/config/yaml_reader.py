@@ -23,6 +23,8 @@ _WORDS = {
     **dict.fromkeys(("false", "False", "FALSE"), False),
 }
 _NUMBERS = (
+    # Left as text, `007` keeps its zeros as a label, and is still 7 where a number is expected.
+    (re.compile(r"0[0-9]+"), str),
     (re.compile(r"[-+]?[0-9]{1,300}"), int),
     (re.compile(r"0o[0-7]{1,200}|0x[0-9a-fA-F]{1,200}"), lambda text: int(text, 0)),
     (re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?"), float),

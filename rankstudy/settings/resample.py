@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import io
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -81,7 +82,7 @@ def _read_pool(path: Path, weight: str | None) -> Pool:
 
 def _parse(text: str, weight: str | None) -> tuple[list[str], Records]:
     reader = csv.reader(io.StringIO(text))
-    header = next(reader, [])
+    header = [_unguarded(name) for name in next(reader, [])]
     for name in ("id", "alt", *([weight] if weight else [])):
         if name not in header:
             raise ValueError(f"no column '{name}'. {suggest(name, header)}")
@@ -96,12 +97,17 @@ def _parse(text: str, weight: str | None) -> tuple[list[str], Records]:
             raise ValueError(f"row {line} has {len(cells)} cells. Give it {len(header)}")
         row = dict(zip(header, cells, strict=True))
         task = records.setdefault(row["id"], {}).setdefault(row.get("task", ""), {})
-        if row["alt"] in task:
-            raise ValueError(f"row {line} repeats '{row['alt']}'. Remove it, or add a task column")
-        task[row["alt"]] = line, [_number(row, name, line) for name in columns]
+        if (alternative := _unguarded(row["alt"])) in task:
+            raise ValueError(f"row {line} repeats '{alternative}'. Remove it, or add a task column")
+        task[alternative] = line, [_number(row, name, line) for name in columns]
     if not records:
         raise ValueError("no rows. Add one for each person, task and alternative")
     return columns, records
+
+
+def _unguarded(label: str) -> str:
+    """Without the apostrophe that keeps a spreadsheet from running a label as a formula."""
+    return re.sub(r"^'(?=\s*[=+@-])", "", label)
 
 
 def _number(row: Mapping[str, str], column: str, line: int) -> float:

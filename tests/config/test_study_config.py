@@ -194,6 +194,11 @@ def test_cases_stand_for_whole_mappings_and_may_use_other_variables(load):
         load(*edits, ("depth:", "dept:"))
 
 
+def test_leading_zeros_stay_in_labels_and_mean_nothing_in_numbers(load):
+    dgp = load(("[yes, no,", "[007, 7,"), ("individuals: 100", "individuals: 010")).cells[0].dgp
+    assert (dgp.alternatives, dgp.individuals) == (("007", "7", "maybe"), 10)
+
+
 def test_two_dollars_are_one_literal_dollar(load):
     assert load(("[yes, no,", "[$$US, $5,")).cells[0].dgp.alternatives[:2] == ("$US", "$5")
 

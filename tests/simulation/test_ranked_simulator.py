@@ -264,6 +264,12 @@ def test_resampling_draws_whole_people_and_needs_no_file_once_loaded(tmp_path):
     assert_share(frame["rank"][frame["price"] == 1] == 1, stats.logistic.cdf(1))
 
 
+def test_labels_guarded_against_spreadsheets_are_read_as_meant(tmp_path):
+    text = POOL.replace("car", "'=1+1").replace("price", "'-price")
+    keys = {"alternatives": ["=1+1", "NA", "bus"], "coefficients": {"-price": 1}}
+    assert resampled(tmp_path / "rows.csv", text, **keys).coefficient_names == ("-price",)
+
+
 def test_a_resampled_file_is_known_by_its_content(tmp_path):
     texts = {"a.csv": POOL, "b.csv": POOL.replace("\n", "\r\n"), "c.csv": POOL.replace("50", "51")}
     a, b, c = (resampled(tmp_path / name, text).fingerprint for name, text in texts.items())
