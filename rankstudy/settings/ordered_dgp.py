@@ -35,11 +35,11 @@ class Outcome(CountForm):
     model: Literal["ordered_logit", "generalized_ordered_logit", "unimodal_logit", "mnl"]
     levels: Alternatives
     """A count, or a list of names, lowest first."""
-    coefficients: dict[Label, Real | tuple[Real, ...]] = {}
+    coefficients: dict[Label, Real | tuple[Real, ...]] = Field(default_factory=dict)
     """By covariate. In unimodal_logit, `intercept` is that of λ."""
     thresholds: tuple[Real, ...] = ()
     """The rising thresholds of the ordered logits, where all covariates are 0."""
-    gaps: dict[Label, tuple[Real, ...]] = {}
+    gaps: dict[Label, tuple[Real, ...]] = Field(default_factory=dict)
     """By covariate, its effect on the logarithm of each gap between thresholds."""
     constants: tuple[Real, ...] = ()
     """In unimodal_logit and mnl, one for each level but the lowest. Default: all 0."""

@@ -11,6 +11,8 @@ from rankstudy.settings.base import SettingError
 from rankstudy.settings.model import BuiltInModel, Term
 from rankstudy.settings.ordered_models import UNIMODAL, OrderedModel, check_terms
 
+__all__ = ["OrderedLikelihood", "likelihood_for"]
+
 
 def likelihood_for(
     model: BuiltInModel, data: Outcomes, terms: tuple[Term, ...]

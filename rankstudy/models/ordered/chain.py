@@ -1,18 +1,20 @@
 """The chain rule from each person's derivatives by the linear indices to those by θ."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rankstudy.data import Floats, Ints, Outcomes
+from rankstudy.data import INTERCEPT, Floats, Ints, Outcomes
 from rankstudy.models.likelihood import Evaluation, Likelihood
 from rankstudy.models.ordered.design import Block, Design
+from rankstudy.models.ordered.gram import weighted_gram
+from rankstudy.models.ordered.separation import explain_flatness
 
-CHUNK = 4096  # people at a time, so that intermediate arrays stay in the processor's cache
+MAX_HALVINGS = 10
 
 
 class Outer(NamedTuple):
@@ -59,17 +61,18 @@ class OrderedLikelihood(Likelihood):
     def constants(self, at_zero: Sequence[NDArray[Any]]) -> tuple[list[int], NDArray[Any]]:
         """Where the reported constants go, and their values given the indices at covariates 0."""
 
+    def predictions(self, indices: Sequence[Floats], level: Ints) -> Derivatives:
+        """The value and first derivatives of `log_table`, at any level."""
+        return self.derivatives(indices, level)
+
     def _bind(self, data: Outcomes) -> None:
         self.data, self.people = data, data.people
-        self._matrices = self.design.matrices(data.covariates, len(data.people))
+        self.chunks = self.design.chunks(data)
 
     def on(self, data: Outcomes) -> Self:
         other = copy(self)
         other._bind(data)
         return other
-
-    def indices(self, theta: Floats) -> list[Floats]:
-        return self.design.indices(theta, self._matrices)
 
     def natural(self, theta: NDArray[Any]) -> NDArray[Any]:
         thetas = theta.reshape(-1, len(self.names))
@@ -87,60 +90,65 @@ class OrderedLikelihood(Likelihood):
 
     def _full_log_table(self, theta: Floats) -> Floats:
         with np.errstate(divide="ignore"):
-            table = self.log_table(self.indices(theta))
-        return np.broadcast_to(table, (len(self.data.levels), len(self.people)))
+            tables = [self.log_table(self.design.indices(theta, c.matrices)) for c in self.chunks]
+        return np.hstack(tables)
 
     def evaluate(self, theta: Floats) -> Evaluation:
-        spread, spans = self.design.spread, self.design.spans
+        spread = self.design.spread
         value, gradient, hessian = 0.0, np.zeros(len(spread)), np.zeros((len(spread), len(spread)))
         with np.errstate(all="ignore"):  # an infeasible θ shows in the value
-            for people, matrices in self._chunks():
-                weights = self.people.weights[people]
-                indices = self.design.indices(theta, matrices)
-                each = self.derivatives(indices, self.data.level[people])
+            for matrices, level, weights in self.chunks:
+                each = self.derivatives(self.design.indices(theta, matrices), level)
                 value += each.value @ weights
-                for span, first, matrix in zip(spans, each.first, matrices, strict=True):
-                    gradient[span] += ((first * weights) @ matrix.T).ravel()
+                gradient += _weighted_sum(each.first, matrices, weights)
                 for part in each.second:
                     self._add(hessian, part, matrices, weights)
             return Evaluation(float(value), gradient @ spread, spread.T @ hessian @ spread)
 
+    def gradient(self, theta: Floats) -> Floats:
+        total = np.zeros(len(self.design.spread))
+        for matrices, level, weights in self.chunks:
+            each = self.derivatives(self.design.indices(theta, matrices), level)
+            total += _weighted_sum(each.first, matrices, weights)
+        return total @ self.design.spread
+
     def scores(self, theta: Floats) -> Floats:
-        scores = np.empty((len(self.people), len(theta)))
-        for people, matrices in self._chunks():
-            each = self.derivatives(self.design.indices(theta, matrices), self.data.level[people])
+        scores = []
+        for matrices, level, _ in self.chunks:
+            each = self.derivatives(self.design.indices(theta, matrices), level)
             parts = [self._expand(block, first, matrices) for block, first in enumerate(each.first)]
-            scores[people] = np.concatenate(parts).T @ self.design.spread
-        return scores
+            scores.append(np.concatenate(parts).T @ self.design.spread)
+        return np.concatenate(scores)
 
     def mean_probabilities(self, theta: Floats) -> tuple[Floats, Floats]:
         """Each level's weighted mean probability, and its gradient: levels × θ."""
-        weights = self.people.weights / self.people.weights.sum()
-        means = np.zeros(len(self.data.levels))
-        gradients = np.zeros((len(means), len(self.design.spread)))
-        for people, matrices in self._chunks():
+        totals = np.zeros(len(self.data.levels))
+        gradients = np.zeros((len(totals), len(self.design.spread)))
+        for matrices, observed, weights in self.chunks:
             indices = self.design.indices(theta, matrices)
-            for level in range(len(means)):
-                each = self.derivatives(indices, np.full_like(self.data.level[people], level))
-                shares = weights[people] * np.exp(each.value)
-                means[level] += shares.sum()
-                for span, first, matrix in zip(
-                    self.design.spans, each.first, matrices, strict=True
-                ):
-                    gradients[level, span] += ((first * shares) @ matrix.T).ravel()
-        return means, gradients @ self.design.spread
+            for level in range(len(totals)):
+                each = self.predictions(indices, np.full_like(observed, level))
+                expected = weights * np.exp(each.value)
+                totals[level] += expected.sum()
+                gradients[level] += _weighted_sum(each.first, matrices, expected)
+        return totals / totals.sum(), gradients @ self.design.spread / totals.sum()
+
+    def random_start(self, centre: Floats, rng: np.random.Generator) -> Floats:
+        """Moves each index by about 1, and no further than keeps thresholds in order."""
+        step = rng.normal(size=len(centre)) / np.sqrt(len(centre))
+        for _ in range(MAX_HALVINGS):
+            start = np.maximum(centre + step, self.lower)
+            if np.isfinite(self.evaluate(start).value):
+                return start
+            step /= 2
+        return centre
 
     def explain_flatness(self, names: Sequence[str]) -> str | None:
-        counts = self.data.level_counts()
-        if counts.all():
-            return None
-        empty = self.data.levels[counts.argmin()]
-        return f"Nobody is at level '{empty}'. Merge it with a neighbour, or drop it."
-
-    def _chunks(self) -> Iterator[tuple[slice, list[Floats]]]:
-        for start in range(0, len(self.people), CHUNK):
-            people = slice(start, start + CHUNK)
-            yield people, [matrix[:, people] for matrix in self._matrices]
+        pairs = zip(self.theta_names, self.design.parameters, strict=True)
+        flat = [parameter.covariate for name, parameter in pairs if name in names]
+        return explain_flatness(
+            self.data, [name for name in dict.fromkeys(flat) if name != INTERCEPT]
+        )
 
     def _expand(self, block: int, values: Floats | None, matrices: Sequence[Floats]) -> Floats:
         """From a row per index to a row per coefficient."""
@@ -157,16 +165,31 @@ class OrderedLikelihood(Likelihood):
         spans = self.design.spans
         if isinstance(part, Diagonal):
             matrix, span = matrices[part.block], spans[part.block]
-            sums = self._expand(part.block, part.values * weights, matrices) @ matrix.T
+            sums = _products(self._expand(part.block, part.values, matrices), matrix, weights)
             size, width = len(part.values), len(matrix)
             grid = hessian[span, span].reshape(size, width, size, width)
             np.einsum("iaib->iab", grid)[...] += sums.reshape(size, width, width)
             return
-        left = self._expand(part.left_block, part.left * weights, matrices)
-        sums = left @ self._expand(part.right_block, part.right, matrices).T
+        if part.right is None and part.left_block == part.right_block:
+            span = spans[part.left_block]
+            hessian[span, span] += weighted_gram(matrices[part.left_block], part.left[0] * weights)
+            return
+        left = self._expand(part.left_block, part.left, matrices)
+        sums = _products(left, self._expand(part.right_block, part.right, matrices), weights)
         hessian[spans[part.left_block], spans[part.right_block]] += sums
         if part.left_block != part.right_block:
             hessian[spans[part.right_block], spans[part.left_block]] += sums.T
+
+
+def _weighted_sum(first: Sequence[Floats], matrices: Sequence[Floats], weights: Floats) -> Floats:
+    """The sum of people's derivatives by the coefficients, from those by the indices."""
+    sums = [_products(*pair, weights) for pair in zip(first, matrices, strict=True)]
+    return np.concatenate(sums, axis=None)
+
+
+def _products(left: Floats, right: Floats, weights: Floats) -> Floats:
+    """Weighted sums over people, of each row of `left` times each row of `right`."""
+    return (left * weights) @ right.T if len(left) < len(right) else left @ (right * weights).T
 
 
 def pick(table: Floats, level: Ints) -> Floats:

@@ -99,7 +99,7 @@ class Counts:
         return np.arange(self.counts[-1])[:, None]
 
     def _sum_below(self, by_step: NDArray[Any]) -> NDArray[Any]:
-        return (self._steps.T < self.counts[:, None]) @ by_step
+        return (self.counts[:, None] > self._steps.T) @ by_step
 
 
 def _rate(eta: Jet) -> tuple[Jet, Jet]:

@@ -1,11 +1,7 @@
-"""Ordered and generalized ordered logit: P(y ≤ k) = Λ(τ_k − η), with η = x·β.
-
-A level between the cuts l = τ_{k−1} − η and u = τ_k − η has the probability
-Λ(u) − Λ(l) = Λ(u) Λ(−l) (1 − exp(l − u)). The product loses no digits in either tail.
-"""
+"""Ordered and generalized ordered logit: P(y ≤ k) = Λ(τ_k − η), with η = x·β."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,56 +13,15 @@ from rankstudy.models.ordered.chain import (
     Diagonal,
     OrderedLikelihood,
     Outer,
-    indicators,
-    pick,
     starting_counts,
 )
 from rankstudy.models.ordered.design import Block, Parameter, common_slopes, one_per_index
+from rankstudy.models.ordered.interval import Interval
 from rankstudy.models.ordered.roles import Roles
 from rankstudy.settings.ordered_models import OrderedModel, threshold_labels
 
 SLOPES, THRESHOLDS, GAPS = range(3)
-
-
-class Interval(NamedTuple):
-    """Each person's place between two cuts."""
-
-    log_probability: Floats
-    above: Floats  # Λ(−u)
-    below: Floats  # Λ(l)
-    push: Floats  # the derivative of ln(1 − exp(l − u)) by u
-    at: Floats  # indicators of the person's level
-
-    @classmethod
-    def of(cls, thresholds: Floats, eta: Floats, level: Ints) -> "Interval":
-        edges = _with_infinite_ends(thresholds)
-        inside = pick(-np.expm1(edges[:-1] - edges[1:]), level)
-        cuts = np.stack([eta - pick(edges[1:], level), pick(edges[:-1], level) - eta])
-        rises = np.maximum(cuts, 0)
-        decay = np.exp(-np.abs(cuts))
-        larger = 1 / (1 + decay)
-        above, below = np.where(cuts > 0, larger, decay * larger)
-        value = np.log(inside * larger[0] * larger[1]) - rises[0] - rises[1]
-        return cls(value, above, below, 1 / inside - 1, indicators(level, len(edges) - 1))
-
-    def curvatures(self) -> tuple[Floats, Floats, Floats]:
-        """The second derivatives of the three factors' logarithms."""
-        above, below, push = self.above, self.below, self.push
-        return above * (above - 1), below * (below - 1), push * (-1 - push)
-
-    def first(self) -> list[Floats]:
-        upper, lower = self.at[:-1], self.at[1:]
-        by_thresholds = upper * (self.above + self.push) - lower * (self.below + self.push)
-        return [(self.below - self.above)[None], by_thresholds]
-
-    def second(self) -> Iterator[Outer | Diagonal]:
-        upper, lower = self.at[:-1], self.at[1:]
-        of_upper, of_lower, of_width = self.curvatures()
-        own, width = upper * of_upper + lower * of_lower, upper - lower
-        yield Outer(SLOPES, (of_upper + of_lower)[None], SLOPES)
-        yield Outer(THRESHOLDS, -own, SLOPES)
-        yield Diagonal(THRESHOLDS, own)
-        yield Outer(THRESHOLDS, width * of_width, THRESHOLDS, width)
+PILOT_PEOPLE, PILOT_STEPS, PILOT_REACH = 2000, 3, 10.0
 
 
 class OrderedLogit(OrderedLikelihood):
@@ -103,12 +58,27 @@ class OrderedLogit(OrderedLikelihood):
         return indices[THRESHOLDS]
 
     def derivatives(self, indices: Sequence[Floats], level: Ints) -> Derivatives:
-        interval = Interval.of(indices[THRESHOLDS], indices[SLOPES][0], level)
-        return Derivatives(interval.log_probability, interval.first(), interval.second())
+        return self._chain(
+            Interval.of(self.thresholds(indices), indices[SLOPES][0], level), indices
+        )
+
+    def _chain(self, interval: Interval, indices: Sequence[Floats]) -> Derivatives:
+        return Derivatives(interval.value, _first(interval), _second(interval))
+
+    def predictions(self, indices: Sequence[Floats], level: Ints) -> Derivatives:
+        if not self.roles.specific:
+            return self.derivatives(indices, level)
+        thresholds = self.thresholds(indices)
+        interval = Interval.of(np.sort(thresholds, axis=0), indices[SLOPES][0], level)
+        places = thresholds.argsort(axis=0).argsort(axis=0)
+        unsorted = np.take_along_axis(interval.by_thresholds, places, axis=0)
+        return self._chain(interval._replace(by_thresholds=unsorted), indices)
 
     def log_table(self, indices: Sequence[Floats]) -> Floats:
         # Sorting keeps probabilities positive where specific slopes make thresholds cross.
-        edges = _with_infinite_ends(np.sort(self.thresholds(indices), axis=0))
+        thresholds = np.sort(self.thresholds(indices), axis=0)
+        end = np.full_like(thresholds[:1], np.inf)
+        edges = np.concatenate([-end, thresholds, end])
         cuts = edges - indices[SLOPES]
         inside = np.log(-np.expm1(edges[:-1] - edges[1:]))
         return inside - np.logaddexp(0, -cuts[1:]) - np.logaddexp(0, cuts[:-1])
@@ -132,7 +102,25 @@ class OrderedLogit(OrderedLikelihood):
     def starts(self, solve: Solver) -> Iterator[Floats]:
         theta = np.zeros(len(self.names))
         theta[self._constant_places()] = self._starting_constants()[self.restricted :]
-        yield theta
+        large = len(self.people) > 5 * PILOT_PEOPLE
+        yield self._after_pilot(theta) if large and self.concave else theta
+
+    def _after_pilot(self, theta: Floats) -> Floats:
+        """Newton steps with the Hessian of a small sample, which save two on the whole."""
+        sample = np.linspace(0, len(self.people) - 1, PILOT_PEOPLE).astype(np.int64)
+        pilot = self.on(self.data.take(sample))
+        trial, reached = theta, -np.inf
+        for _ in range(PILOT_STEPS):
+            value, gradient, hessian = pilot.evaluate(trial)
+            if not value > reached:
+                return theta
+            # The ridge holds back slopes that the sample says little about.
+            information = np.eye(len(theta)) - hessian
+            trial, reached = trial + np.linalg.solve(information, gradient), value
+        share = pilot.people.weights.sum() / self.people.weights.sum()
+        trial += np.linalg.solve(information, share * self.gradient(trial))
+        sound = np.abs(trial - theta).max() < PILOT_REACH and not self._crossing_share(trial)
+        return trial if sound else theta
 
     def notes(self, theta: Floats) -> tuple[str, ...]:
         notes = []
@@ -150,8 +138,11 @@ class OrderedLogit(OrderedLikelihood):
         return tuple(notes)
 
     def _crossing_share(self, theta: Floats) -> float:
-        crossed = (np.diff(self.thresholds(self.indices(theta)), axis=0) < 0).any(axis=0)
-        return float(np.average(crossed, weights=self.people.weights))
+        crossed = 0.0
+        for chunk in self.chunks:
+            thresholds = self.thresholds(self.design.indices(theta, chunk.matrices))
+            crossed += ((np.diff(thresholds, axis=0) < 0).any(axis=0) * chunk.weights).sum()
+        return crossed / self.people.weights.sum()
 
 
 class VaryingGaps(OrderedLogit):
@@ -170,11 +161,10 @@ class VaryingGaps(OrderedLogit):
         heights = np.tri(len(self.labels), len(self.labels) - 1, -1) @ np.exp(indices[GAPS])
         return indices[THRESHOLDS] + heights
 
-    def derivatives(self, indices: Sequence[Floats], level: Ints) -> Derivatives:
-        interval = Interval.of(self.thresholds(indices), indices[SLOPES][0], level)
-        gaps, first = np.exp(indices[GAPS]), interval.first()
-        first.append(_by_gaps(first[THRESHOLDS], gaps))
-        return Derivatives(interval.log_probability, first, _second(interval, gaps, first[GAPS]))
+    def _chain(self, interval: Interval, indices: Sequence[Floats]) -> Derivatives:
+        gaps = np.exp(indices[GAPS])
+        first = [*_first(interval), _by_gaps(interval.by_thresholds, gaps)]
+        return Derivatives(interval.value, first, _second_with_gaps(interval, gaps))
 
     def _constant_places(self) -> list[int]:
         return self.design.constants(THRESHOLDS) + self.design.constants(GAPS)
@@ -184,10 +174,15 @@ class VaryingGaps(OrderedLogit):
         return np.concatenate([cuts[:1], np.log(np.diff(cuts))])
 
 
-def _with_infinite_ends(thresholds: Floats) -> Floats:
-    edges = np.empty((len(thresholds) + 2, thresholds.shape[1]))
-    edges[0], edges[1:-1], edges[-1] = -np.inf, thresholds, np.inf
-    return edges
+def _first(interval: Interval) -> list[Floats]:
+    return [interval.by_eta[None], interval.by_thresholds]
+
+
+def _second(interval: Interval) -> Iterator[Outer | Diagonal]:
+    yield Outer(SLOPES, (interval.of_upper + interval.of_lower)[None], SLOPES)
+    yield Outer(THRESHOLDS, interval.by_thresholds_and_eta, SLOPES)
+    yield Diagonal(THRESHOLDS, -interval.by_thresholds_and_eta)
+    yield Outer(THRESHOLDS, interval.width * interval.of_width, THRESHOLDS, interval.width)
 
 
 def _by_gaps(by_thresholds: Floats, gaps: Floats) -> Floats:
@@ -195,13 +190,16 @@ def _by_gaps(by_thresholds: Floats, gaps: Floats) -> Floats:
     return gaps * (np.tri(len(by_thresholds), len(gaps), -1).T @ by_thresholds)
 
 
-def _second(interval: Interval, gaps: Floats, first: Floats) -> Iterator[Outer | Diagonal]:
-    yield from interval.second()
-    upper, lower = interval.at[:-1], interval.at[1:]
-    of_upper, of_lower, of_width = interval.curvatures()
-    yield Diagonal(GAPS, first)
-    yield Outer(GAPS, -_by_gaps(upper * of_upper + lower * of_lower, gaps), SLOPES)
-    for curvature, cut in ((of_upper, upper), (of_lower, lower), (of_width, upper - lower)):
-        lift = _by_gaps(cut, gaps)
-        yield Outer(GAPS, lift * curvature, THRESHOLDS, cut)
-        yield Outer(GAPS, lift * curvature, GAPS, lift)
+def _second_with_gaps(interval: Interval, gaps: Floats) -> Iterator[Outer | Diagonal]:
+    """Between thresholds, the second derivatives are v vᵀ / s + κ w wᵀ, with w the width."""
+    yield from _second(interval)
+    v, w = interval.by_thresholds_and_eta, interval.width
+    s = np.minimum(interval.of_upper + interval.of_lower, -np.finfo(float).tiny)
+    kappa = interval.of_width + interval.of_upper * interval.of_lower / s
+    gaps_v, gaps_w = _by_gaps(v, gaps), _by_gaps(w, gaps)
+    yield Outer(GAPS, gaps_v, SLOPES)
+    yield Outer(GAPS, gaps_v / s, THRESHOLDS, v)
+    yield Outer(GAPS, gaps_v / s, GAPS, gaps_v)
+    yield Outer(GAPS, gaps_w * kappa, THRESHOLDS, w)
+    # κ is 0 at the outer levels, and one gap alone makes up the width of an inner one.
+    yield Diagonal(GAPS, gaps_w * kappa * gaps_w + _by_gaps(interval.by_thresholds, gaps))

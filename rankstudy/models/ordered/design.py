@@ -4,7 +4,7 @@ Indices come in blocks that share their covariates: one block may be the single 
 the utilities of all levels. Arrays have a row per index or covariate, and a column per person.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rankstudy.data import INTERCEPT, Floats, Outcomes
+from rankstudy.data import INTERCEPT, Floats, Ints, Outcomes
 from rankstudy.errors import InputError
 from rankstudy.models.terms import typical_size
 
 MAX_PARAMETERS = 2000
+CHUNK = 12_000  # people at a time, so that intermediate arrays stay in the processor's cache
 
 
 class Parameter(NamedTuple):
@@ -50,11 +51,17 @@ class Standard(NamedTuple):
 
     @classmethod
     def of(cls, values: Floats, centred: bool) -> "Standard":
-        if not centred:
-            return cls(0.0, typical_size(values))
-        # The mean of a constant may be off by a rounding error, which scaling would blow up.
-        centre = values[0] + (values - values[0]).mean()
-        return cls(centre, typical_size(values - centre))
+        # Only a covariate that stays away from 0, such as a year, is moved: indicators stay so.
+        centre = min(max(values.min(), 0.0), values.max()) if centred else 0.0
+        return cls(centre, typical_size(values - centre if centre else values))
+
+
+class Chunk(NamedTuple):
+    """Some of the people."""
+
+    matrices: list[Floats]  # the standardised covariates of each block
+    level: Ints
+    weights: Floats
 
 
 class Design:
@@ -83,14 +90,28 @@ class Design:
                 self.sizes[column] = standards[parameter.covariate].size
                 column += 1
 
-    def matrices(self, covariates: Mapping[str, Floats], people: int) -> list[Floats]:
-        """Each block's standardised covariates."""
-        matrices = [np.empty((len(standards), people)) for standards in self.standards]
-        for matrix, standards in zip(matrices, self.standards, strict=True):
-            for row, (name, (centre, size)) in zip(matrix, standards.items(), strict=True):
-                np.subtract(1.0 if name == INTERCEPT else covariates[name], centre, out=row)
-                row *= 1 / size
-        return matrices
+    @property
+    def covariates(self) -> tuple[str, ...]:
+        names = dict.fromkeys(name for block in self.blocks for name in block.covariates)
+        return tuple(name for name in names if name != INTERCEPT)
+
+    def chunks(self, data: Outcomes) -> list[Chunk]:
+        heights = [len(block.covariates) for block in self.blocks]
+        covariates = [item for standards in self.standards for item in standards.items()]
+        # One allocation: the system clears fresh pages for several small ones at every fit.
+        memory = np.empty(len(covariates) * len(data.level))
+        chunks = []
+        for start in range(0, len(data.level), CHUNK):
+            people = slice(start, start + CHUNK)
+            level = data.level[people]
+            rows = memory[start * len(covariates) : people.stop * len(covariates)]
+            rows = rows.reshape(len(covariates), len(level))
+            for row, (name, (centre, size)) in zip(rows, covariates, strict=True):
+                values = 1.0 if name == INTERCEPT else data.covariates[name][people]
+                np.multiply(values - centre if centre else values, 1 / size, out=row)
+            matrices = [rows[span] for span in _spans(heights)]
+            chunks.append(Chunk(matrices, level, data.people.weights[people]))
+        return chunks
 
     def indices(self, theta: Floats, matrices: Sequence[Floats]) -> list[Floats]:
         coefficients = self.spread @ theta

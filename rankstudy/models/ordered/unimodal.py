@@ -28,6 +28,7 @@ from rankstudy.settings.ordered_models import DISPERSION, OrderedModel
 
 RATE, LEVELS, ALPHA = range(3)
 COUNT_BLOCKS = (RATE, ALPHA)  # the variables of the count distribution's jets
+RIDGE_INFORMATION = 0.01
 
 
 class UnimodalLogit(OrderedLikelihood):
@@ -110,6 +111,17 @@ class UnimodalLogit(OrderedLikelihood):
             loadings = np.transpose([self.design.parameters[i].loadings for i in places])
             theta[places] = np.linalg.solve(loadings, wanted[1:] - wanted[0])
         return np.maximum(theta, self.lower)
+
+    def least_information(self, directions: Floats) -> Floats:
+        """Large slopes make λ linear in η, and the likelihood may then peak on a flat ridge.
+
+        A direction is on one if it moves people's η, yet its standard error is above 10.
+        """
+        moves = np.zeros(directions.shape[1])
+        for chunk in self.chunks:
+            matrix = chunk.matrices[RATE]
+            moves += (directions[: len(matrix)].T @ matrix) ** 2 @ chunk.weights
+        return RIDGE_INFORMATION * np.minimum(moves, 1)
 
     def notes(self, theta: Floats) -> tuple[str, ...]:
         if self.model.has_intercept or not self.design.blocks[RATE].parameters:
