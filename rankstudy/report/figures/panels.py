@@ -157,12 +157,12 @@ class Panels:
     def space_ticks(self, axes: Axes) -> None:
         """Give a horizontal axis, once its limits are set, as many numbers as do not touch."""
         low, high = axes.get_xlim()
-        for most in range(self.ticks, 0, -1):
-            ticks = few_ticks(most).tick_values(low, high)
-            widest = max(text_width(f"{tick:g}".replace("-", "−"), 7) for tick in ticks)
-            if (ticks[1] - ticks[0]) / (high - low) * self.width > widest + 0.06:
-                break
-        axes.xaxis.set_major_locator(few_ticks(most))
+        ticks = [t for t in few_ticks(self.ticks + 1).tick_values(low, high) if low <= t <= high]
+        if len(ticks) < 2:  # a range too narrow for floating point
+            return
+        needed = max(text_width(f"{tick:g}".replace("-", "−"), 7) for tick in ticks) + 0.06
+        spacing = (ticks[1] - ticks[0]) / (high - low) * self.width
+        axes.set_xticks(ticks[:: min(ceil(needed / spacing), len(ticks) - 1)])
 
     def _add_axes(self, x: float, y: float, width: float, height: float) -> Axes:
         across, up = self.figure.get_size_inches()
@@ -179,7 +179,7 @@ class Panels:
 
 
 def few_ticks(most: int) -> MaxNLocator:
-    return MaxNLocator(most, min_n_ticks=min(most, 2), steps=[1, 2, 2.5, 5, 10])
+    return MaxNLocator(most, steps=[1, 2, 2.5, 5, 10])
 
 
 def shortened(value: Any, most: int = 26) -> str:
