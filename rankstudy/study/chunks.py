@@ -27,7 +27,7 @@ CHUNK_NAME = re.compile(r"part-[0-9a-f]{16}\.parquet")
 LEFTOVER_NAME = re.compile(rf"\.{CHUNK_NAME.pattern}\.(tmp|damaged)")
 
 SAVE_SECONDS = 2
-MAX_ROWS, MAX_CELLS, MAX_SECONDS = 250_000, 100, 300  # then the next chunk begins
+MAX_ROWS, MAX_CELLS, MAX_SECONDS = 100_000, 100, 300  # then the next chunk begins
 
 CellKey = tuple[float | str, ...]  # the grid values, as stored
 
@@ -51,7 +51,7 @@ class Layout(NamedTuple):
         estimates = [("model", text), ("parameter", text), ("estimate", number), ("se", number)]
         estimates += [("true", number), ("status", text), ("message", text)]
         estimates += [(name, number) for name in STATISTICS + (SCORES if self.scored else ())]
-        counts = [("item", text), ("rank", pa.int64()), ("count", number)]
+        counts = [("_item", text), ("_rank", pa.int64()), ("_count", number)]
         return {COUNTS: pa.schema(first + counts), ESTIMATES: pa.schema(first + estimates)}
 
 
@@ -161,7 +161,9 @@ def open_part(folder: Path, part: str, name: str) -> pq.ParquetFile:
     """Text columns come dictionary-encoded. The file is read at once, as a run may replace it."""
     return pq.ParquetFile(
         pa.BufferReader((folder / part / name).read_bytes()),
-        read_dictionary=["item"] if part == COUNTS else ["model", "parameter", "status", "message"],
+        read_dictionary=["_item"]
+        if part == COUNTS
+        else ["model", "parameter", "status", "message"],
         page_checksum_verification=True,
     )
 

@@ -28,7 +28,14 @@ from rankstudy.written import remove_written, written_names
 
 LOCKS = ".locks"
 WRITTEN_BY_A_RUN = (f"{ESTIMATES}/*", f"{COUNTS}/*", "tables/*", "figures/*", "report.html")
-TABLES_OF_A_RUN = ("summary", "summary-common", "models", "differences", "model-differences", COUNTS)
+TABLES_OF_A_RUN = (
+    "summary",
+    "summary-common",
+    "models",
+    "differences",
+    "model-differences",
+    COUNTS,
+)
 
 
 def agreed_manifest(folder: Path, new: Manifest, fresh: bool) -> Manifest:

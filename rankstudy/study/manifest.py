@@ -10,7 +10,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict
 
 from rankstudy.errors import InputError
-from rankstudy.settings.study import GridValue, Study
+from rankstudy.settings.dgp import canonical
+from rankstudy.settings.study import Cell, GridValue, Study
 from rankstudy.study.chunks import Layout, write_atomically
 from rankstudy.study.replication import user_code
 from rankstudy.study.user_source import Function
@@ -33,7 +34,8 @@ class Origin(BaseModel):
 
     settings: dict[str, Any]  # the config's FIXED_KEYS and models
     grid: dict[str, Literal["number", "text"]]
-    cells: dict[str, str]  # a hash of each cell's DGP, which covers any data that it resamples
+    cases: dict[str, Any]  # what each label of a grid's `cases` stands for, by its key
+    cells: dict[str, str]  # a hash of the DGP and of each model as resolved in each cell
     code: dict[str, str]  # a hash of users' source, by the key that names it and the file
 
 
@@ -70,7 +72,13 @@ def describe_study(study: Study, functions: Mapping[str, Function], shards: int)
             name: "text" if any(isinstance(value, str) for value in values) else "number"
             for name, values in study.grid.items()
         },
-        cells={name_of(c.values): hash_of([c.dgp.fingerprint.encode()]) for c in study.cells},
+        cases={
+            f"grid.{name}.cases.{label}": case
+            for name, spec in config.get("grid", {}).items()
+            if isinstance(spec, dict)
+            for label, case in spec.get("cases", {}).items()
+        },
+        cells=dict(each for cell in study.cells for each in _hashes(cell)),
         code={
             f"{'.'.join(key)} ({reference})": functions[reference].program.hash
             for key, reference, _ in user_code(study.cells)
@@ -91,6 +99,16 @@ def describe_study(study: Study, functions: Mapping[str, Function], shards: int)
         ),
         origin=origin,
     )
+
+
+def _hashes(cell: Cell) -> Iterator[tuple[str, str]]:
+    """The DGP's covers any data that it resamples."""
+    resolved = {"dgp": cell.dgp.fingerprint}
+    for label, model in cell.models.items():
+        settings = model.model_dump(mode="json", exclude_defaults=True)
+        resolved[f"models.{label}"] = json.dumps(canonical(settings))
+    where = f" at {name_of(cell.values)}" if cell.values else ""
+    return ((key + where, hash_of([text.encode()])) for key, text in resolved.items())
 
 
 def name_of(values: Mapping[str, GridValue]) -> str:
@@ -133,6 +151,8 @@ def conflicts(stored: Manifest, new: Manifest) -> Iterator[str]:
         yield from _changes(key, old.settings[key], now.settings[key])
     for label, model in now.settings["models"].items():
         yield from _changes(f"models.{label}", old.settings["models"].get(label, model), model)
+    for key, case in now.cases.items():
+        yield from _changes(key, old.cases.get(key, case), case)
     for name in sorted(old.grid.keys() ^ now.grid.keys()):
         yield f"`grid.{name}` was {'removed' if name in old.grid else 'added'}"
     for name, kind in now.grid.items():
@@ -143,8 +163,9 @@ def conflicts(stored: Manifest, new: Manifest) -> Iterator[str]:
             yield f"the code of {key} was edited"
     if difference := code_difference(stored.versions):
         yield f"they come from other code ({difference} now)"
-    if any(old.cells.get(cell, digest) != digest for cell, digest in now.cells.items()):
-        yield "`dgp` gives other data than it did, as when a file that it reads is edited"
+    for key, digest in now.cells.items():
+        if old.cells.get(key, digest) != digest:
+            yield f"{key} has changed, through a grid value or a file that it reads"
 
 
 def _changes(key: str, old: Any, new: Any) -> Iterator[str]:
@@ -165,6 +186,7 @@ def extended(stored: Manifest, new: Manifest) -> Manifest:
     origin = Origin(
         settings=now.settings | {"models": old.settings["models"] | now.settings["models"]},
         grid=old.grid,
+        cases=old.cases | now.cases,
         cells=old.cells | now.cells,
         code=old.code | now.code,
     )

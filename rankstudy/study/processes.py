@@ -1,8 +1,10 @@
 """A child process that runs one call at a time, and may crash or be stopped without harm."""
 
+import ctypes
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 import traceback
@@ -12,12 +14,14 @@ from typing import Any, TypeVar
 
 from joblib import ParallelBackendBase
 from joblib.externals.loky.backend import get_context
+from joblib.externals.loky.backend.utils import kill_process_tree
 
 T = TypeVar("T")
 
 ATTEMPTS = 3  # a call that has killed this many processes is given up
 # Threaded linear algebra adds up in another order, which would change the last digits.
 ONE_THREAD = dict.fromkeys(ParallelBackendBase.MAX_NUM_THREADS_VARS, "1")
+PR_SET_PDEATHSIG = 1
 
 _starting = threading.Lock()
 
@@ -80,10 +84,8 @@ class Child:
     def _stop(self) -> None:
         running, self._running = self._running, None
         if running:
-            process = running[0]
-            if process.is_alive():
-                os.kill(process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
-            process.join()
+            kill_process_tree(running[0])  # a user's function may have started R, say
+            running[0].join()
 
 
 def _start_even_in_a_daemon(process: Any) -> None:
@@ -105,10 +107,14 @@ def _cause_of_death(exit_code: int | None) -> str:
 def _serve(pipe: Connection, parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
     multiprocessing.current_process().daemon = False  # users' code may start processes
+    if sys.platform == "linux":  # works even in compiled code that keeps the thread below waiting
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     threading.Thread(target=_leave_with, args=(parent,), daemon=True).start()
     try:
         while True:
-            pipe.send(_answer(pipe.recv()))
+            answer = _answer(pipe.recv())
+            sys.stdout.flush()  # what users print, since this process ends without clearing up
+            pipe.send(answer)
     except (EOFError, ConnectionError):
         os._exit(0)
 

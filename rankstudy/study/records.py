@@ -81,9 +81,9 @@ def _count_columns(records: Sequence[CountRecord]) -> Columns:
         np.array([record.counts.size for record in records], np.int64),
         {"replication": [record.replication for record in records]},
         {
-            "item": _chained(labels[layout][0] for layout in layouts),
-            "rank": _chained(labels[layout][1] for layout in layouts),
-            "count": np.concatenate([np.empty(0), *(record.counts.ravel() for record in records)]),
+            "_item": _chained(labels[layout][0] for layout in layouts),
+            "_rank": _chained(labels[layout][1] for layout in layouts),
+            "_count": np.concatenate([np.empty(0), *(record.counts.ravel() for record in records)]),
         },
     )
 

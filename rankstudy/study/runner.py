@@ -13,6 +13,7 @@ import numpy as np
 from rankstudy.data import Ints
 from rankstudy.errors import InputError
 from rankstudy.models import kernel_cache
+from rankstudy.settings.model import BuiltInModel
 from rankstudy.settings.study import Study
 from rankstudy.study import user_calls
 from rankstudy.study.chunks import CellKey, ChunkWriter, Layout
@@ -108,7 +109,9 @@ def missing_work(
 
 
 def _compute(work: Sequence[Work], workers: Workers, writer: ChunkWriter, is_local: bool) -> None:
-    if cold := is_local and kernel_cache.is_cold():
+    models = (model for each in work for model in each.recipe.models.values())
+    needs_kernels = any(isinstance(model, BuiltInModel) for model in models)
+    if cold := is_local and needs_kernels and kernel_cache.is_cold():
         kernel_cache.announce()
     try:
         with progress("fits", sum(each.fits for each in work)) as advance:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -57,15 +57,18 @@ def _read_cell(
         label: _ModelReader(np.flatnonzero(has) + 1)
         for label, has in zip(manifest.models, stored, strict=True)
     }
-    counts = _Matrix(np.flatnonzero(stored.any(axis=0)) + 1)
-    for chunk, group in inventory.pieces.get(key, ()):
-        table = opened(ESTIMATES, chunk).read_row_group(group, use_threads=False)
+
+    def tables(part: str) -> Iterator[pa.Table]:
+        for chunk, group in inventory.pieces.get(key, ()):
+            yield opened(part, chunk).read_row_group(group, use_threads=False)
+
+    counts = _mean_counts(_read_counts(np.flatnonzero(stored.any(axis=0)) + 1, tables(COUNTS)))
+    for table in tables(ESTIMATES):
         for label, rows in split_by_model(table):
             if label in models:
                 models[label].read(table, rows)
-        _read_counts(counts, opened(COUNTS, chunk).read_row_group(group, use_threads=False))
     results = {label: reader.results() for label, reader in models.items()}
-    return CellResults(cell.values, results, cell.coefficients, *_mean_counts(counts))
+    return CellResults(cell.values, results, cell.coefficients, *counts)
 
 
 def _positions(replications: Ints, numbers: Ints) -> tuple[Ints, Ints]:
@@ -89,7 +92,7 @@ class _Matrix:
         for code in pd.unique(codes):
             column_of_code[code] = self.columns.setdefault(labels[code], len(self.columns))
         if extra := len(self.columns) - self.values.shape[1]:
-            self.values = np.hstack([self.values, np.full((len(self.values), extra), np.nan)])
+            self.values = np.pad(self.values, ((0, 0), (0, extra)), constant_values=np.nan)
         self.values[rows, column_of_code[codes]] = values
 
 
@@ -149,26 +152,29 @@ class _ModelReader:
         )
 
 
-def _read_counts(counts: _Matrix, table: pa.Table) -> None:
-    rows, where = _positions(counts.replications, table["replication"].to_numpy())
-    if len(rows):
-        items, codes = coded(table["item"])
-        ranks = table["rank"].to_numpy()[rows]
+def _read_counts(replications: Ints, tables: Iterable[pa.Table]) -> _Matrix:
+    counts = _Matrix(replications)
+    for table in filter(len, tables):
+        rows, where = _positions(replications, table["replication"].to_numpy())
+        items, codes = coded(table["_item"])
+        ranks = table["_rank"].to_numpy()
         width = int(ranks.max()) + 1
         labels = [(item, rank) for item in items for rank in range(width)]
-        counts.fill(where, labels, codes[rows] * width + ranks, table["count"].to_numpy()[rows])
+        counts.fill(where, labels, (codes * width + ranks)[rows], table["_count"].to_numpy()[rows])
+    return counts
 
 
 def _mean_counts(counts: _Matrix) -> tuple[pd.DataFrame | None, pd.DataFrame | None]:
     """Over the replications that had data. An item or a rank that one of them lacks counts 0."""
-    values = np.nan_to_num(counts.values[~np.isnan(counts.values).all(axis=1)], copy=False)
-    if not values.size:
+    if not counts.columns:
         return None, None
-    spread = values.std(axis=0, ddof=1) if len(values) > 1 else np.full(values.shape[1], np.nan)
+    had_data = ~np.isnan(counts.values).all(axis=1)
     items = list(dict.fromkeys(item for item, _ in counts.columns))
     ranks = sorted({rank for _, rank in counts.columns})
-    cells = [(items.index(item), ranks.index(rank)) for item, rank in counts.columns]
     tables = np.zeros((2, len(items), len(ranks)))
-    tables[:, *np.transpose(cells)] = values.mean(axis=0), spread / np.sqrt(len(values))
+    for (item, rank), column in counts.columns.items():
+        values = np.nan_to_num(counts.values[had_data, column])
+        error = values.std(ddof=1) / np.sqrt(len(values)) if len(values) > 1 else np.nan
+        tables[:, items.index(item), ranks.index(rank)] = values.mean(), error
     mean, mcse = (pd.DataFrame(each, items, ranks if ranks[0] else ["count"]) for each in tables)
     return mean, mcse
