@@ -11,7 +11,7 @@ from rankstudy.estimation.optimiser import Ascent, maximise
 from rankstudy.models.likelihood import Likelihood, Solver
 
 SAME_OPTIMUM = 2e-3  # in log-likelihood; starts may end on different quadrature grids
-STARTS_IN_DOUBT = 16
+STARTS_IN_DOUBT = 30
 STARTS_IF_FLAT = 6
 MAX_REFINEMENTS = 6
 

@@ -10,13 +10,13 @@ import numpy as np
 from rankstudy.data import Floats, Ints, People, Rankings, gather_runs
 from rankstudy.errors import InputError
 from rankstudy.models.ranked.likelihood import RankedLikelihood
-from rankstudy.models.ranked.parameters import Parameters
+from rankstudy.models.ranked.parameters import EVERY_STAGE, Parameters
 from rankstudy.settings.ranked_models import RankedModel
 
 
 class RedrawnLikelihood(RankedLikelihood):
     def __init__(self, model: RankedModel, parameters: Parameters, data: Rankings) -> None:
-        stages, self.person_of_stage = _stages_as_people(data, parameters.cut)
+        stages, self.person_of_stage = stages_as_people(data, parameters.cut)
         super().__init__(model, parameters, stages)
         self.people = data.people
 
@@ -37,7 +37,7 @@ class RedrawnLikelihood(RankedLikelihood):
         return totals
 
 
-def _stages_as_people(data: Rankings, cut: int) -> tuple[Rankings, Ints]:
+def stages_as_people(data: Rankings, cut: int = EVERY_STAGE) -> tuple[Rankings, Ints]:
     task_end = data.task_start[1:][data.task_of_row]
     beats_some = data.rank < data.rank[task_end - 1]
     chosen = np.flatnonzero(beats_some & (data.rank <= cut))
