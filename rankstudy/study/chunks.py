@@ -20,7 +20,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from rankstudy.study.records import SCORES, STATISTICS, Columns, Records
+from rankstudy.settings.report import SCORES
+from rankstudy.study.records import STATISTICS, Columns, Records
 
 ESTIMATES, COUNTS = "estimates", "counts"
 CHUNK_NAME = re.compile(r"part-[0-9a-f]{16}\.parquet")

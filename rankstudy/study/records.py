@@ -9,15 +9,6 @@ import numpy as np
 from rankstudy.data import Floats, Ints
 
 STATISTICS = ("loglik", "aic", "bic", "depth")
-SCORES = (
-    "holdout_loglik",
-    "holdout_top_choice",
-    "holdout_rank_correlation",
-    "holdout_accuracy",
-    "holdout_gmpca",
-    "holdout_kappa",
-    "probability_rmse",
-)
 
 
 class FitRecord(NamedTuple):

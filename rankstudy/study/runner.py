@@ -26,7 +26,7 @@ from rankstudy.study.progress import Advance, progress, say
 from rankstudy.study.records import pack
 from rankstudy.study.replication import Recipe, check_functions, read_functions
 from rankstudy.study.user_source import Function
-from rankstudy.study.workers import Workers, open_workers
+from rankstudy.study.workers import OtherProcesses, Workers, open_workers
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,8 @@ def run_study(
     functions = read_functions(study)
     with _stoppable(), open_workers(jobs, scheduler) as workers:
         check_functions(study, functions)
+        if isinstance(workers, OtherProcesses):
+            user_calls.release()  # each worker loads users' code for itself
         with claim(out, describe_study(study, functions, share.of), share, fresh) as manifest:
             inventory = take_inventory(out, manifest.layout)
             for chunk in inventory.damaged:

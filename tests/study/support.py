@@ -67,11 +67,13 @@ def contents(folder):
 def start(folder, jobs=1, shard=None):
     """Run the study saved in `folder` in a process group of its own, saving often."""
     script = f"""
+import signal
 from contextlib import suppress
 from pathlib import Path
 from rankstudy.config.study import load_study
 from rankstudy.study import chunks, runner
 chunks.SAVE_SECONDS = 0.05
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell ignores it in background jobs
 try:
     runner.run_study(load_study(Path("study.yaml")), Path("out"), {jobs}, {shard!r})
 except KeyboardInterrupt:
