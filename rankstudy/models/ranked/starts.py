@@ -16,6 +16,7 @@ FIRST_LOG_SPREAD = 0.5
 ROUGH_DRAWS = Draws(sobol=32)
 PEOPLE_PER_PARAMETER = 40  # below this, class models have local optima that agreeing starts miss
 SMALL_SAMPLE_STARTS = 12
+FAR_BETTER = 40  # in log-likelihood
 
 
 def promising(
@@ -34,12 +35,19 @@ def promising(
     elif not tastes:
         yield from _class_starts(model, parameters, people, solve)
     else:
-        unmixed = _lift(_without_tastes(model, solve), parameters)
-        spreads = np.where(tastes.signs, FIRST_LOG_SPREAD, FIRST_SPREAD / np.sqrt(len(tastes)))
-        yield _loosened(unmixed._replace(spreads=spreads), parameters).joined()
-        if parameters.share_names:
-            one_class = _lift(_without_classes(model, solve), parameters)
-            yield _loosened(one_class, parameters, least_spread=0.1).joined()
+        yield from _taste_starts(model, parameters, solve)
+
+
+def _taste_starts(model: RankedModel, parameters: Parameters, solve: Solver) -> Iterator[Floats]:
+    """From each nested model's optimum, unless another fits far better."""
+    nested = [_without_tastes(model, solve)]
+    if parameters.share_names:
+        nested.append(_without_classes(model, solve))
+    tastes, best = parameters.tastes, max(solution.loglik for solution in nested)
+    spreads = np.where(tastes.signs, FIRST_LOG_SPREAD, FIRST_SPREAD / np.sqrt(len(tastes)))
+    for solution, least_spread in zip(nested, (spreads, 0.1), strict=False):
+        if not solution.loglik < best - FAR_BETTER:
+            yield _loosened(_lift(solution, parameters), parameters, least_spread).joined()
 
 
 def _class_starts(
@@ -112,7 +120,7 @@ def _lift(simpler: Solution, parameters: Parameters) -> Parts:
     return lifted
 
 
-def _loosened(parts: Parts, parameters: Parameters, least_spread: float = 0) -> Parts:
+def _loosened(parts: Parts, parameters: Parameters, least_spread: Floats | float) -> Parts:
     """Move off the bounds, so that the ascent is free to go either way."""
     coefficients, spreads, shares = parts
     diagonal = len(parameters.tastes)
