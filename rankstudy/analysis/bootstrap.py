@@ -35,7 +35,7 @@ def statistic(fitter: Fitter, null: RankedModel, larger: RankedModel) -> Statist
     """
     fits = fitter.fit(null), fitter.fit(larger)
     statuses = {fit.status for fit in fits}
-    gain = fits[1].loglik - fits[0].loglik
+    gain = float(fits[1].loglik - fits[0].loglik)
     if Status.NOT_CONVERGED in statuses or not isfinite(gain):
         return Statistic(nan)
     # Gains within the optimiser's accuracy are exact ties at zero, the null's point mass.

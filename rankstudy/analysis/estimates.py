@@ -24,7 +24,8 @@ def stacked(frames: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """Each model's rows in turn, with its label in a first column."""
     if not frames:
         return pd.DataFrame(columns=["model"])
-    return pd.concat(frames, names=["model"]).reset_index(level=0).reset_index(drop=True)
+    table = pd.concat(frames, names=["model"])
+    return table.reset_index(level=0, allow_duplicates=True).reset_index(drop=True)
 
 
 def coefficient_table(fits: Fits) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from rankstudy.analysis import estimates, holdout, ordered, planning, predictions
+from rankstudy.analysis import estimates, holdout, planning, predictions
 from rankstudy.analysis.estimates import Fits
 from rankstudy.analysis.planning import Plan
 from rankstudy.analysis.survey import DataFile, Survey, read_survey
@@ -65,8 +65,7 @@ def analyse(config: Source, data: DataFile | None = None, new: DataFile | None =
     single = next(parts) if settings.holdout and not settings.holdout.folds else None
     training = single.training if single else survey.reading.data
 
-    if isinstance(training, Rankings):
-        announce()
+    announce()
     fits = _fit_all(survey, training)
     _check_ratios(survey, fits)
     result = _described(survey, fits, training)
@@ -141,6 +140,8 @@ def _described(survey: Survey, fits: Fits, training: Dataset) -> Analysed:
 
 
 def _with_ordered_checks(result: Analysed, data: Outcomes) -> Analysed:
+    from rankstudy.analysis import ordered
+
     brant, notes = ordered.brant_table(result.fits)
     not_unimodal = result.models["model"].map(ordered.shares_not_unimodal(result.fits))
     return replace(

@@ -4,6 +4,7 @@ from math import ceil
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from rankstudy.analysis.estimates import Fits, bounded_names
@@ -53,18 +54,17 @@ def _panels(names: list[str], fits: Fits) -> list[list[str]]:
         return list(terms.values())
     by_size: dict[int, list[str]] = {}
     for own in terms.values():
-        sizes = [
-            abs(value)
-            for fit in fits.values()
-            for name, value in zip(
-                fit.names,
-                fit.estimates + np.nan_to_num(fit.se) * np.sign(fit.estimates),
-                strict=True,
-            )
-            if name in own
-        ]
-        by_size.setdefault(ceil(np.log10(max(*sizes, 1e-12))), []).extend(own)
+        by_size.setdefault(ceil(np.log10(_reach(own, fits))), []).extend(own)
     return list(by_size.values())
+
+
+def _reach(names: list[str], fits: Fits) -> float:
+    """How far from zero these parameters' intervals go."""
+    ends = [
+        (np.abs(fit.estimates) + Z95 * np.nan_to_num(fit.se))[np.isin(fit.names, names)]
+        for fit in fits.values()
+    ]
+    return np.nanmax(np.concatenate(ends), initial=1e-12)
 
 
 def _columns(panels: list[list[str]]) -> list[list[list[str]]]:
@@ -76,7 +76,7 @@ def _columns(panels: list[list[str]]) -> list[list[list[str]]]:
     return [panels[:first], panels[first:]]
 
 
-def _figure(fits: Fits, columns: list[list[list[str]]]) -> "style.Figure":
+def _figure(fits: Fits, columns: list[list[list[str]]]) -> Figure:
     row_height = max(0.18, INCHES_PER_MARK * (len(fits) + 1))
     height = max(sum(row_height * len(p) + INCHES_PER_PANEL for p in own) for own in columns)
     figure = style.new_figure(height + 0.25 + 0.18 * ceil(len(fits) / 3))

@@ -1,7 +1,8 @@
 """The tables that `fit` and `diagnose` share."""
 
 from collections.abc import Callable, Iterable, Sequence
-from math import floor, isfinite, log10
+from itertools import accumulate
+from math import floor, isfinite, log10, nan
 from typing import Any
 
 import pandas as pd
@@ -39,9 +40,11 @@ def crossed(
 
 
 def parameter_order(fits: Fits) -> list[str]:
-    """Every parameter once: coefficients, then spreads, then class shares."""
+    """Every estimated parameter once: coefficients, then spreads, shares and scales."""
     bounded = set().union(*map(bounded_names, fits.values()))
-    names = dict.fromkeys(name for fit in fits.values() for name in fit.names)
+    names = dict.fromkeys(
+        name for fit in fits.values() if fit.status.succeeded for name in fit.names
+    )
 
     def group(name: str) -> int:
         if name.startswith(("sd(", "corr(")):
@@ -55,51 +58,39 @@ def estimates_table(fits: Fits, name: str = "estimates") -> Table:
     """Models side by side, each standard error under its estimate."""
     columns = [_by_name(fit) for fit in fits.values()]
     rows: list[Sequence[str]] = []
-    for parameter in parameter_order({k: fit for k, fit in fits.items() if fit.status.succeeded}):
-        pairs = [column.get(parameter, (float("nan"),) * 2) for column in columns]
+    for parameter in parameter_order(fits):
+        pairs = [column.get(parameter, (nan, nan)) for column in columns]
         digits = decimals(se if isfinite(se) else estimate for estimate, se in pairs)
         rows.append([parameter, *(number(estimate, digits) for estimate, _ in pairs)])
         errors = [f"({number(se, digits)})" if isfinite(se) else "" for _, se in pairs]
         rows += [["", *errors]] if any(errors) else []
-    rule = len(rows)
-    rows.append(["Log-likelihood", *map(_loglik, fits.values())])
-    rows.append(["Errors", *((fit.errors or "").replace("_", " ") for fit in _shown(fits))])
+    labels = ("Status", "Log-likelihood", "Starts at optimum", "Errors")
+    footer = list(zip(labels, *map(_footer, fits.values()), strict=True))
     note = "Standard errors in brackets."
     if any(fit.status is Status.BOUNDARY for fit in fits.values()):
         note += " A parameter on its bound has none, and the others' errors hold it there."
-    return Table(name, "Estimates", ["", *fits], rows, note, rules=[rule] if rule else [])
+    rules = [len(rows)] if rows else []
+    return Table(name, "Estimates", ["", *fits], rows + footer, note, rules=rules)
 
 
 def models_table(models: pd.DataFrame, baseline: Fit | None = None, name: str = "models") -> Table:
     """Grouped by depth, since only models of the same ranks can be compared."""
-    by_depth = [group for _, group in models.groupby("depth", sort=False, dropna=False)]
-    ranked, unimodal = models["depth"].notna().any(), "not_unimodal" in models
-    header = ["", "Status", "Depth", "Log-lik.", "k", "AIC", "BIC", "ρ²", "Starts", "Not unimodal"]
-    rows, rules = [], []
-    for group in by_depth:
-        rules.append(len(rows))
-        comparable = group["bic"].count() > 1
-        for row in group.itertuples():
-            best = comparable and row.bic == group["bic"].min()
-            rows.append(_model_row(row, best))
+    groups = [group for _, group in models.groupby("depth", sort=False, dropna=False)]
+    rows = [_measures(row, group["bic"]) for group in groups for row in group.to_dict("records")]
     if baseline:
-        rules.append(len(rows))
-        measures = (number(value, 1) for value in (baseline.aic, baseline.bic))
-        size = str(baseline.free_parameters)
-        rows.append(
-            ["Constants only", "", "", number(baseline.loglik), size, *measures, "", "", ""]
-        )
-    shown = [i for i in range(len(header)) if {2: ranked, 9: unimodal}.get(i, True)]
+        measures = {key: getattr(baseline, key) for key in ("loglik", "aic", "bic")}
+        constants = {"model": "(constants only)", "parameters": baseline.free_parameters}
+        rows.append(_measures(constants | measures, pd.Series()))
+    header = [key for key in rows[0] if any(row[key] for row in rows)]
     note = (
         f"Fitted to {models['n'].iloc[0]:,} people. k counts free parameters, ρ² is against equal "
-        "shares, * marks the lowest BIC, and Starts says how many reached the optimum."
+        "shares, and * marks the lowest BIC."
     )
     if models["depth"].nunique() > 1:
-        note += (
-            " Depth is the ranks used: compare log-likelihoods, AIC and BIC at equal depth only."
-        )
-    cells = [[row[i] for i in shown] for row in (header, *rows)]
-    return Table(name, "Fit", cells[0], cells[1:], note, label_columns=2, rules=rules[1:])
+        note += " Depth is the number of ranks used: compare models at equal depth only."
+    rules = set(accumulate(map(len, groups))) - {len(rows)}
+    cells = [[row[key] for key in header] for row in rows]
+    return Table(name, "Fit", header, cells, note, rules=rules)
 
 
 def failures(fits: Fits) -> list[Notice]:
@@ -110,30 +101,27 @@ def failures(fits: Fits) -> list[Notice]:
     ]
 
 
-def _model_row(row: Any, best: bool) -> list[str]:
-    succeeded = Status(row.status).succeeded
-    share = getattr(row, "not_unimodal", float("nan"))
-    return [
-        row.model,
-        row.status,
-        "" if pd.isna(row.depth) else str(row.depth),
-        number(row.loglik),
-        str(row.parameters or ""),
-        number(row.aic, 1),
-        "*" * best + number(row.bic, 1),
-        number(row.rho2),
-        f"{row.starts_at_best}/{row.starts}" if row.starts and succeeded else "",
-        f"{share:.1%}" if isfinite(share) else "",
-    ]
-
-
 def _by_name(fit: Fit) -> dict[str, tuple[float, float]]:
     return dict(zip(fit.names, zip(fit.estimates, fit.se, strict=True), strict=True))
 
 
-def _loglik(fit: Fit) -> str:
-    return number(fit.loglik) if fit.status.succeeded else str(fit.status)
+def _footer(fit: Fit) -> tuple[str, ...]:
+    if not fit.status.succeeded:
+        return fit.status, "", "", ""
+    starts = f"{fit.starts_at_best} of {fit.starts}" if fit.starts else ""
+    return fit.status, number(fit.loglik), starts, (fit.errors or "").replace("_", " ")
 
 
-def _shown(fits: Fits) -> list[Fit]:
-    return [fit if fit.status.succeeded else Fit(fit.status) for fit in fits.values()]
+def _measures(row: dict[str, Any], rivals: pd.Series) -> dict[str, str]:
+    lowest = rivals.count() > 1 and row["bic"] == rivals.min()
+    share = row.get("not_unimodal", nan)
+    return {
+        "Model": row["model"],
+        "Depth": str(row.get("depth") or ""),
+        "Log-lik.": number(row["loglik"]),
+        "k": str(row["parameters"] or ""),
+        "AIC": number(row["aic"], 1),
+        "BIC": ("*" if lowest else "") + number(row["bic"], 1),
+        "ρ²": number(row.get("rho2", nan)),
+        "Not unimodal": f"{share:.1%}" if isfinite(share) else "",
+    }
