@@ -131,11 +131,9 @@ class _Candidate:
 def _find_ranks(sample: Table, missing: Sequence[str]) -> Columns:
     values = {column: _rank_sample(column, missing) for column in sample.columns}
     pool = tuple(column for column, ranks in values.items() if _could_be_ranks(ranks))
-    groups = _families(sample.columns)
-    if sample.tool:
-        groups = [group for group in groups if group[0].heading.question]
-    else:
-        groups += _runs(pool)
+    families = _families(sample.columns)
+    questions = [family for family in families if family[0].heading.question]
+    groups = questions if sample.tool else families + _runs(pool)
     candidates = [
         _Candidate(group, share)
         for group in groups
@@ -148,6 +146,10 @@ def _find_ranks(sample: Table, missing: Sequence[str]) -> Columns:
             for other in candidates
             if other.share > best.share or set(other.columns).isdisjoint(best.columns)
         ]
+        # A few rows of 1, 2, 2, 3 could be four items, or three and something else.
+        could_be_wider = len(sample) < _FEW_ROWS and best.columns not in families
+        if could_be_wider and best.columns != pool and _skip_no_rank([values[c] for c in pool]):
+            rivals.append(pool)
         if rivals:
             raise _ask(sample, "ranks", [best.columns, max(rivals, key=len)])
         return best.columns
@@ -167,6 +169,8 @@ def _rank_sample(column: Column, missing: Sequence[str]) -> Floats:
 
 
 def _could_be_ranks(values: Floats) -> bool:
+    if np.isnan(values).all():  # among few people, an item that nobody ranked
+        return len(values) < _FEW_ROWS
     is_dummy = (values == 0).any() and not (values > 1).any()
     return bool((values >= 1).sum() > (values < 1).sum() / 4 and not is_dummy)
 
@@ -195,11 +199,15 @@ def _share_of_rankings(ranks: Floats) -> float:
     return float(np.mean(in_step & ~all_tied))
 
 
+def _skip_no_rank(columns: list[Floats]) -> bool:
+    return not (np.diff(np.sort(np.column_stack(columns), axis=1), prepend=0) > 1).any()
+
+
 def _alike(columns: list[Floats]) -> bool:
     """Whether the columns have the range of ranks and, given enough rows to tell, the same one."""
     if len(columns) < 2:
         return False
-    highest = [np.nanmax(values) for values in columns]
+    highest = [np.nanmax(values, initial=1) for values in columns]
     in_range = max(highest) <= 2 * len(columns)
     return bool(in_range and (len(columns[0]) < _FEW_ROWS or min(highest) == max(highest)))
 
@@ -266,6 +274,8 @@ def _ask(sample: Table, what: str, options: Sequence[Columns]) -> InputError:
 
     if options:
         problem = f"the {what} could be in {' or in '.join(map(names, options[:5]))}"
+    elif not sample.columns:
+        problem = f"no column is left to hold the {what}"
     else:
         problem = f"cannot tell which of the columns {names(sample.columns)} hold the {what}"
     return sample.fault(

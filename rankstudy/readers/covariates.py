@@ -25,7 +25,7 @@ from rankstudy.settings.source import DataSource
 
 MAX_LEVELS = 100
 # Such as 12 kg, $1,200, (5) and 1,5: numbers that were written some other way.
-_NUMBER_WITH_UNIT = r"^\s*[^\pL\d]{0,2}\d[\d.,\s]*(\s\pL{1,10}|[^\pL\d\s]|\pL{1,3})?\s*$"
+_NUMBER_WITH_UNIT = r"^\s*[^\pL\d]{0,2}\d[\d.,'\pZ]*(\pZ\pL{1,10}|[^\pL\d]|\pL{1,3})?\s*$"
 
 FactorLevels = Mapping[str, tuple[str, ...]]
 
@@ -77,7 +77,7 @@ def read_covariates(
         roster.leave_out(roster.owners_of(lacking), f"with no value for {name}")
         variables.append(variable)
 
-    kept = slice(None) if roster.kept.all() else roster.kept[roster.person_of_row[cells.row]]
+    kept = slice(None) if roster.kept.all() else roster.kept[roster.person_of_row][cells.row]
     covariates = Covariates()
     for variable in variables:
         if variable.categories is None:
@@ -117,10 +117,16 @@ def _read_variable(
     )
     if not categorical:
         numbers = [_numbers(column, codes) for column in columns]
-        return _Variable(name, columns, np.concatenate([*numbers, [np.nan]])[place], needed)
+        return _Variable(name, columns, _at(numbers, place), needed)
     labels = without_no_value(read_labels(columns, codes))
-    values = np.append(np.where(labels.codes < 0, np.nan, labels.codes), np.nan)[place]
+    values = _at([np.where(labels.codes < 0, np.nan, labels.codes)], place)
     return _Variable(name, columns, values, needed, tuple(labels.names))
+
+
+def _at(columns: list[Floats], place: Ints) -> Floats:
+    values = (np.concatenate(columns) if len(columns) > 1 else columns[0])[place]
+    values[place < 0] = np.nan
+    return values
 
 
 def _columns_and_places(

@@ -1,9 +1,11 @@
 """CSV and its relatives, whatever the separator, decimal mark and encoding."""
 
 import csv
+import math
+import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -13,7 +15,7 @@ import pyarrow.csv
 
 from rankstudy.errors import InputError
 from rankstudy.readers.headers import HEAD_ROWS, Header, Row, find_header
-from rankstudy.readers.numbers import decimal_mark
+from rankstudy.readers.numbers import decimal_marks
 from rankstudy.readers.request import Request
 from rankstudy.readers.sheets import cells_by_column, check_size, no_table, sheet_table
 from rankstudy.readers.table import Table, name_key
@@ -21,12 +23,18 @@ from rankstudy.readers.table import Table, name_key
 SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
 LARGE_FILE_BYTES = 2**24
 _NO_SEPARATOR = "\x1f"
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# Strictest first: nearly any bytes are valid Windows-1252, but few are valid UTF-8 by chance.
+_ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252"]
 
 
 def find_encoding(path: Path, file: str) -> str:
-    match = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS, threshold=1).best()
-    if match is None:
+    with path.open("rb") as stream:
+        sample = stream.read(LARGE_FILE_BYTES)
+    if len(sample) == LARGE_FILE_BYTES:
+        sample = sample.rpartition(b"\n")[0]
+    matches = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf)
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+    if match is None or "\0" in str(match)[:20]:
         raise InputError(
             f"{file}: this is not text in a known encoding. Save it as UTF-8, or set `encoding`."
         )
@@ -69,16 +77,17 @@ def read_delimited(path: Path, file: str, request: Request) -> Table:
     text = max(texts, key=_regularity)
     head = text.head(HEAD_ROWS + (source.header_row or 0))
     header = find_header(head, request.role_keys, source.header_row)
-    if header and source.layout == "list" and _is_an_answer(head, header):
+    if header and source.layout == "list" and _is_one_column(head, header):
         text = _Text(path, file, encoding, _NO_SEPARATOR)
         head = text.head(len(head))
         header = find_header(head, request.role_keys, source.header_row)
     if header is None:
         raise no_table(file)
+    # Cells beyond the header's own are a fault, not a column without a name.
+    width = max(map(len, head[header.start : header.stop]))
+    header = replace(header, headings=header.headings[:width])
 
-    decimal = source.decimal or decimal_mark(cell for row in head[header.stop :] for cell in row)
-    if decimal is None and text.separator == ",":
-        decimal = "."
+    decimal = source.decimal or _decimal_mark(head[header.stop :], text.separator)
     cells = _regular_cells(text, header, request, decimal) or _ragged_cells(text, header, request)
     form = [f"{encoding.removesuffix('-sig').upper()} text"]
     if len(header.headings) > 1:
@@ -97,35 +106,54 @@ def _regularity(text: _Text) -> tuple[int, int]:
     return max(((widths.count(width), width) for width in set(widths)), default=(0, 0))
 
 
-def _is_an_answer(head: list[Row], header: Header) -> bool:
-    """A lone column of `B;A;C` splits evenly too, but what passes for its header is then data."""
+def _decimal_mark(rows: list[Row], separator: str) -> str | None:
+    """None leaves it to each column, since `1,3` may also be two ticked boxes."""
+    marks = decimal_marks(cell for row in rows for cell in row)
+    if separator == ",":
+        return None if "," in marks else "."
+    return marks.pop() if len(marks) == 1 else None
+
+
+def _is_one_column(head: list[Row], header: Header) -> bool:
+    """A lone column of `B;A;C` splits evenly too, but its header is one name, or else data."""
     names = {heading.name for heading in header.headings} - {""}
     above = [row for row in head[: header.start] if any(row)]
     below = {cell.strip() for row in head[header.stop :] for cell in row}
-    return bool(above) and not header.tool and (not below or len(names & below) > len(names) / 2)
+    is_data = not below or len(names & below) > len(names) / 2
+    return len(names) == 1 or (bool(above) and is_data)
 
 
 def _regular_cells(
     text: _Text, header: Header, request: Request, decimal: str | None
 ) -> dict[int, pa.ChunkedArray] | None:
     """The quick way, for rows as long as the header. None for any other file."""
-    keys = [(name_key(heading.name), name_key(heading.alias)) for heading in header.headings]
-    wanted = list(range(len(keys)))
-    attempts: list[set[int]] = [set()]
+    wanted, numeric = list(range(len(header.headings))), set()
     if request.names_every_column and text.path.stat().st_size > LARGE_FILE_BYTES:
-        # To save memory, skip other columns and try reading terms straight into numbers.
-        roles = {0} | {index for index in wanted if request.role_keys.intersection(keys[index])}
-        terms = {index for index in wanted if request.term_keys.intersection(keys[index])}
+        # To save memory, skip other columns and read plain numbers straight into floats.
+        roles = {0, *header.columns_among(request.role_keys)}
+        terms = set(header.columns_among(request.term_keys))
         wanted = sorted(roles | terms)
         if decimal == "." and not header.tool:
-            labels = {name_key(name) for name in request.source.categorical}
-            attempts.insert(0, {index for index in terms - roles if keys[index][0] not in labels})
-    for numeric in attempts:
+            categorical = header.columns_among(set(map(name_key, request.source.categorical)))
+            numeric = _plain_numbers(text, header, terms - roles - set(categorical))
+    for floats in [numeric, set()] if numeric else [numeric]:
         with suppress(pa.ArrowInvalid):
-            types = {str(i): pa.float64() if i in numeric else pa.string() for i in wanted}
+            types = {str(i): pa.float64() if i in floats else pa.string() for i in wanted}
             cells = _read_columns(text, header, types)
             return None if _needs_care(cells) else dict(zip(wanted, cells, strict=True))
     return None
+
+
+def _plain_numbers(text: _Text, header: Header, columns: set[int]) -> set[int]:
+    """Those of the columns that start with nothing but numbers."""
+    rows = text.head(header.stop + HEAD_ROWS)[header.stop :]
+    others = {
+        index
+        for row in rows
+        for index, cell in enumerate(row)
+        if not re.fullmatch(r"[-+.\deE]*|NA", cell)
+    }
+    return columns - others
 
 
 def _read_columns(
@@ -137,7 +165,7 @@ def _read_columns(
         pyarrow.csv.ReadOptions(
             skip_rows=header_lines,
             column_names=[str(index) for index in range(len(header.headings))],
-            encoding="utf8" if text.encoding in ("ascii", "utf-8-sig") else text.encoding,
+            encoding="utf8" if text.encoding == "utf-8-sig" else text.encoding,
         ),
         pyarrow.csv.ParseOptions(
             delimiter=text.separator, newlines_in_values=True, ignore_empty_lines=False

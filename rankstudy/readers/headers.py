@@ -29,8 +29,12 @@ class Header:
             return f"{self.tool} header in rows {self.start + 1} to {self.stop}"
         return f"header in row {self.stop}"
 
-    def count_among(self, keys: Collection[str]) -> int:
-        return sum(name_key(heading.name) in keys for heading in self.headings)
+    def columns_among(self, keys: Collection[str]) -> list[int]:
+        return [
+            index
+            for index, heading in enumerate(self.headings)
+            if name_key(heading.name) in keys or name_key(heading.alias) in keys
+        ]
 
 
 def find_header(rows: Sequence[Row], keys: Collection[str], declared: int | None) -> Header | None:

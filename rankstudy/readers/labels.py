@@ -43,7 +43,7 @@ def as_text(cells: pa.Array | pa.ChunkedArray) -> Any:
         whole = pc.and_(pc.equal(pc.floor(cells), cells), pc.less(pc.abs(cells), 2.0**62))
         digits = pc.if_else(whole, cells, 0).cast(pa.int64()).cast(pa.string())
         text = pc.if_else(whole, digits, text)
-    return text.fill_null("")
+    return text.fill_null("") if text.null_count else text
 
 
 def _tidy(text: pa.Array) -> pa.Array:
@@ -51,7 +51,9 @@ def _tidy(text: pa.Array) -> pa.Array:
 
 
 def _folded(text: pa.Array) -> pa.Array:
-    return pc.utf8_lower(pc.utf8_normalize(text, "NFKD"))
+    """Without capitals, a closing full stop, or differences in how accents are stored."""
+    lower = pc.utf8_lower(pc.utf8_normalize(text, "NFKD"))
+    return pc.replace_substring_regex(lower, r"([\pL\pM])\.$", r"\1")
 
 
 def positions(names: Iterable[str], known: Iterable[str]) -> Ints:

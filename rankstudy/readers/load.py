@@ -166,7 +166,7 @@ def _read(
         data=content.data,
         account=_account(roster, source, columns, content),
         markers={name: roster.marker(name) for name in request.markers},
-        data_rows=roster.data_rows[roster.first_row[roster.kept]],
+        data_rows=roster.data_rows[roster.kept],
         answered=content.answered,
         factor_levels=content.factor_levels,
         answer_columns={column.name: column.heading.item for column in columns},

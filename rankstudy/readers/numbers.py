@@ -35,17 +35,21 @@ def _shown_mark(with_point: Floats, with_comma: Floats) -> str | None:
     return None if balance == 0 else "." if balance > 0 else ","
 
 
-def decimal_mark(cells: Iterable[str]) -> str | None:
+def decimal_marks(cells: Iterable[str]) -> set[str]:
+    """The marks that any of the cells need."""
     text = _plain(pa.array(list(cells), pa.string()))
-    return _shown_mark(_under_mark(text, "."), _under_mark(text, ","))
+    point, comma = (~np.isnan(_under_mark(text, mark)) for mark in ".,")
+    return {mark for mark, needs in ((".", point & ~comma), (",", comma & ~point)) if needs.any()}
 
 
 def parse_numbers(column: Column, missing: Sequence[str] = ()) -> tuple[Floats, Flags]:
     """The numbers, with nan for any other cell, and which of those cells are not just blank."""
     values, unreadable = _parse(column, missing)
     codes = _under_mark(pa.array(missing, pa.string()), ".") if missing else np.empty(0)
-    unusable = np.isinf(values)
-    return np.where(unusable | np.isin(values, codes), np.nan, values), unreadable | unusable
+    infinite = np.isinf(values)
+    if (unusable := infinite | np.isin(values, codes)).any():
+        values = np.where(unusable, np.nan, values)
+    return values, unreadable | infinite
 
 
 def _parse(column: Column, missing: Sequence[str]) -> tuple[Floats, Flags]:
@@ -85,5 +89,6 @@ def read_numbers(column: Column, missing: Sequence[str] = (), remedy: str = "") 
     values, unreadable = parse_numbers(column, missing)
     if unreadable.any():
         row = int(unreadable.argmax())
-        raise column.error(row, f"{column.quote(row)} is not a number. Correct it{remedy}.")
+        style = " with a decimal comma (see `decimal`)" if column.origin.decimal == "," else ""
+        raise column.error(row, f"{column.quote(row)} is not a number{style}. Correct it{remedy}.")
     return values

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 import numpy as np
+import pyarrow as pa
 
 from rankstudy.data import Flags, Ints, Rankings, starts_of
 from rankstudy.readers.answer_columns import Columns
@@ -36,13 +37,15 @@ def read_rankings(
     """`earlier` is given for new data, in which people need not have answered."""
     entries = read_entries(roster.table, source, columns)
     roster.leave_out(~roster.owners_of(entries.row), "with no answer")
+    pa.default_memory_pool().release_unused()  # or Arrow holds on to what parsing needed
     tasks = sort_into_tasks(entries, roster, source)
     notes = _unranked_notes(entries, tasks, source)
     tasks, skipped = _usable(tasks, entries, roster, need_answers=earlier is None)
     cells = Cells(entries.row[tasks.entry], entries.alternative[tasks.entry], entries.alternatives)
     covariates = read_covariates(roster, source, terms, cells, earlier)
 
-    kept = roster.kept[roster.person_of_row[cells.row]]
+    kept = roster.kept[roster.person_of_row][cells.row]
+    del cells  # to lower the peak of memory
     tasks = tasks.keep(kept)
     alternative = entries.alternative[tasks.entry]
     offered = np.bincount(alternative, minlength=len(entries.alternatives)) > 0

@@ -22,16 +22,19 @@ class Roster:
 
     def __init__(self, whole: Table, source: DataSource) -> None:
         excluded = _excluded_rows(whole, source)
-        self.data_rows = np.flatnonzero(~excluded) + 1
-        self.table = whole.take(self.data_rows - 1)
+        rows = np.flatnonzero(~excluded)
+        self.table = whole.take(rows)
         if not len(self.table):
             raise whole.fault("every row is excluded. Check `exclude`.")
         refuse_totals(self.table)
         self.left_out = _excluded_people(whole, source, excluded)
 
-        people = _identify(self.table, source, self.data_rows)
+        people = (
+            _identify(self.table, source) if source.id else Labels(np.arange(len(rows)), rows + 1)
+        )
         self.ids, self.person_of_row = people.names, people.codes
         self.first_row = first_places(people.codes)
+        self.data_rows = rows[self.first_row] + 1
         self.kept = np.ones(len(self.ids), bool)
         self.copies = np.ones(len(self.ids))  # how many respondents each person stands for
         self.sampled = source.sampling_weight is not None
@@ -114,10 +117,8 @@ def filled_labels(column: Column, labels: Labels) -> Labels:
     return labels
 
 
-def _identify(table: Table, source: DataSource, data_rows: Ints) -> Labels:
-    if source.id is None:
-        return Labels(np.arange(len(table)), data_rows)
-    column = table.column(source.id, "id")
+def _identify(table: Table, source: DataSource) -> Labels:
+    column = table.column(source.id or "id", "id")
     ids = filled_labels(column, encode(column.cells))
     if column.holds_text and _has_namesakes(table, source, ids):
         return encode(column.cells, keep_case=True)

@@ -42,11 +42,11 @@ def sheet_table(
     header: Header,
     cells: Mapping[int, pa.ChunkedArray],
     form: Sequence[str],
-    decimal: str | None = ".",
+    decimal: str | None,
 ) -> Table:
     """`cells` hold everything below the header, by the position of the column."""
     count = len(next(iter(cells.values())))
-    origin = Origin(file, np.arange(count) + header.stop + 1, decimal=decimal)
+    origin = Origin(file, np.arange(count, dtype=np.int32) + header.stop + 1, decimal=decimal)
     return Table(
         tuple(Column(header.headings[index], cells[index], origin) for index in cells),
         origin,
@@ -57,17 +57,17 @@ def sheet_table(
 
 
 def without_empty_rows(table: Table) -> Table:
-    empty = np.arange(len(table))
+    empty = np.ones(len(table), bool)
     for column in table.columns:
-        cells = column.cells if len(empty) == len(table) else column.cells.take(empty)
+        cells = column.cells
         if column.holds_text:
-            blank = pc.equal(pc.utf8_trim_whitespace(cells), "").fill_null(True)
+            blank = pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells)).fill_null(True)
         else:
             blank = pc.is_null(cells, nan_is_null=True)
-        empty = empty[blank.to_numpy()]
-        if not len(empty):
+        empty &= blank.to_numpy()
+        if not empty.any():
             return table
-    return table.take(np.delete(np.arange(len(table)), empty))
+    return table.take(np.flatnonzero(~empty))
 
 
 def refuse_totals(table: Table) -> None:

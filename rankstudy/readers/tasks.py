@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
-from rankstudy.data import MAX_CHOICE_SET, Flags, Floats, Ints, owners
+from rankstudy.data import MAX_CHOICE_SET, Flags, Ints, owners
 from rankstudy.readers.labels import encode
 from rankstudy.readers.layouts import MAX_RANK, Entries
 from rankstudy.readers.roster import Roster, filled_labels, first_places
+from rankstudy.readers.table import listing
 from rankstudy.settings.source import DataSource
 
 
@@ -23,13 +25,15 @@ class Tasks:
     start: Ints
 
     @classmethod
-    def of(cls, entry: Ints, task: Ints, order: Floats | Ints) -> Tasks:
+    def of(cls, entry: Ints, task: Ints, order: np.ndarray) -> Tasks:
         """From entries that are sorted by `task` and then by `order`, in which equals are tied."""
-        opens_task = np.diff(task, prepend=-1) != 0
-        opens_rank = opens_task | (np.diff(order, prepend=-1) != 0)
+        opens_task = _changes(task)
         start = np.append(np.flatnonzero(opens_task), len(task))
-        leader = np.maximum.accumulate(np.where(opens_rank, np.arange(len(task)), 0))
-        return cls(entry, leader - np.repeat(start[:-1] - 1, np.diff(start)), start)
+        rank = np.arange(len(task))
+        rank *= opens_task | _changes(order)
+        np.maximum.accumulate(rank, out=rank)
+        rank -= np.repeat(start[:-1] - 1, np.diff(start))
+        return cls(entry, rank, start)
 
     @cached_property
     def sizes(self) -> Ints:
@@ -56,16 +60,13 @@ class Tasks:
         return Tasks.of(self.entry[entries], owners(self.start)[entries], self.rank[entries])
 
 
+def _changes(values: np.ndarray) -> Flags:
+    return np.append(True, values[1:] != values[:-1])[: len(values)]
+
+
 def sort_into_tasks(entries: Entries, roster: Roster, source: DataSource) -> Tasks:
-    task = _task_of_row(roster, source)[entries.row]
-    _refuse_repeats(entries, task, source)
-    halves = 2 * MAX_RANK + 2
-    order = np.nan_to_num(2 * entries.rank, nan=halves - 1).astype(np.int64)
-    entry = np.argsort(
-        (task * halves + order) * len(entries.alternatives) + entries.alternative, kind="stable"
-    )
-    tasks = Tasks.of(entry, task[entry], order[entry])
-    _refuse_lone_halves(entries, tasks, order[entry] % 2 == 1)
+    tasks = _sorted(entries, _task_of_row(roster, source)[entries.row], source)
+    _refuse_lone_halves(entries, tasks)
     tasks = _settle_unranked(entries, tasks, source)
     if (large := tasks.sizes > MAX_CHOICE_SET).any():
         raise entries.error(
@@ -75,14 +76,24 @@ def sort_into_tasks(entries: Entries, roster: Roster, source: DataSource) -> Tas
     return tasks
 
 
+def _sorted(entries: Entries, task: Ints, source: DataSource) -> Tasks:
+    """By task, rank and alternative, with the unranked last."""
+    _refuse_repeats(entries, task, source)
+    unranked = 2 * MAX_RANK + 2
+    order = np.nan_to_num(2 * entries.rank, nan=unranked, copy=False).astype(np.int32)
+    entry = np.argsort(
+        (task * (unranked + 1) + order) * len(entries.alternatives) + entries.alternative,
+        kind="stable",
+    )
+    return Tasks.of(entry, task[entry], order[entry])
+
+
 def _task_of_row(roster: Roster, source: DataSource) -> Ints:
     """Numbers that rise with the person, and for one person in the order of the file."""
     person = roster.person_of_row
     if source.task is None:
         task = person
     else:
-        import pandas as pd
-
         column = roster.table.column(source.task, "task")
         names = filled_labels(column, encode(column.cells))
         seen, _ = pd.factorize(person * len(names.names) + names.codes)
@@ -127,8 +138,8 @@ def _refuse_repeats(entries: Entries, task: Ints, source: DataSource) -> None:
     )
 
 
-def _refuse_lone_halves(entries: Entries, tasks: Tasks, is_half: Flags) -> None:
-    is_half &= ~np.isnan(entries.rank[tasks.entry])
+def _refuse_lone_halves(entries: Entries, tasks: Tasks) -> None:
+    is_half = (entries.rank > np.floor(entries.rank))[tasks.entry]
     if is_half.any() and (lone := is_half & (tasks.tie_sizes == 1)).any():
         entry = tasks.entry[lone.argmax()]
         raise entries.error(
@@ -138,7 +149,7 @@ def _refuse_lone_halves(entries: Entries, tasks: Tasks, is_half: Flags) -> None:
 
 def _settle_unranked(entries: Entries, tasks: Tasks, source: DataSource) -> Tasks:
     """The unranked are sorted last so far. A task with no rank at all is left as one tie."""
-    blank = np.isnan(entries.rank[tasks.entry])
+    blank = np.isnan(entries.rank)[tasks.entry]
     if not blank.any():
         _refuse_missing_rows(entries, tasks, source)
         return tasks
@@ -152,7 +163,8 @@ def _settle_unranked(entries: Entries, tasks: Tasks, source: DataSource) -> Task
             entry,
             f"{entries.name(entry)} has no rank. Say what that means under `data`: "
             "`unranked: last` (people ranked their top few), `unranked: middle` (they picked "
-            "the best and the worst) or `unranked: absent` (it was not on offer).",
+            "the best and the worst) or `unranked: absent` (it was not on offer). "
+            f"Or is an item misspelt? The file has: {listing(entries.alternatives)}.",
         )
     if source.unranked == "absent":
         return tasks.keep(~(partial & blank))

@@ -21,6 +21,7 @@ MAX_UNPACKED_BYTES = 2**30
 
 
 def read_workbook(path: Path, file: str, request: Request) -> Table:
+    decimal = request.source.decimal
     with zipfile.ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise InputError(f"{file}: the workbook unpacks to over 1 GB. Save the data as CSV.")
@@ -33,14 +34,22 @@ def read_workbook(path: Path, file: str, request: Request) -> Table:
         width = len(header.headings)
         rows = []
         for row in book[title].iter_rows(header.stop + 1, max_col=width, values_only=True):
-            rows.append(_as_text(row))
+            rows.append(_as_text(row, decimal))
             check_size(file, width, len(rows))
     form = ["Excel workbook", f"sheet {title!r}"]
-    return sheet_table(file, header, cells_by_column(rows, width), form)
+    return sheet_table(file, header, cells_by_column(rows, width), form, decimal)
 
 
-def _as_text(row: tuple[Any, ...]) -> Row:
-    return ["" if cell is None else str(cell) for cell in row]
+def _as_text(row: tuple[Any, ...], decimal: str | None = None) -> Row:
+    return [_spell(cell, decimal or ".") for cell in row]
+
+
+def _spell(cell: Any, decimal: str) -> str:
+    if not isinstance(cell, float):
+        return "" if cell is None else str(cell)
+    # A stored 1.234 is written 1.2340, so that it cannot pass for text that means 1234.
+    text = str(cell)
+    return (text + "0" if text[-4:-3] == "." and "e" not in text else text).replace(".", decimal)
 
 
 def _choose_sheet(book: Any, file: str, request: Request) -> tuple[str, Header]:
@@ -56,7 +65,7 @@ def _choose_sheet(book: Any, file: str, request: Request) -> tuple[str, Header]:
         raise no_table(file)
     keys = request.role_keys | request.term_keys
     merits = {
-        title: (header.count_among(keys), sum(bool(each.name) for each in header.headings) > 1)
+        title: (len(header.columns_among(keys)), sum(bool(h.name) for h in header.headings) > 1)
         for title, header in headers.items()
     }
     best = [title for title, merit in merits.items() if merit == max(merits.values())]

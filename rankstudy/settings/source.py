@@ -113,7 +113,7 @@ class DataSource(Settings):
     decimal: Literal[".", ","] | None = None
     """The decimal mark. Default: found."""
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
-    """Default: found among UTF-8, UTF-16, UTF-32 and Windows-1252."""
+    """Default: found among UTF-8, Windows-1252, and UTF-16 or 32 with a byte order mark."""
 
     @model_validator(mode="after")
     def _keys_agree(self) -> Self:
