@@ -1,7 +1,9 @@
 """Nodes for integrating over tastes: quadrature for one, low-discrepancy draws for any number."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +18,8 @@ from rankstudy.settings.ranked_models import Draws
 DEFAULT_DRAWS = Draws(sobol=512)
 MAX_VARIATES = 2**30  # people × draws × tastes; 4 GB
 HALTON_SKIP = 100  # as in mlogit and xlogit, so that results agree digit for digit
-DRAWS_AT_ONCE = 2**18
+DRAWS_AT_ONCE = 2**15
+PRIMES = [n for n in range(2, 200) if all(n % divisor for divisor in range(2, n))]
 
 LEVEL_RATIO = 2**0.25  # between the spacings of successive grids
 MAX_LEVEL = 36
@@ -53,10 +56,10 @@ def quadrature(answers: Answers, sharp: Floats, distribution: Distribution, grid
     levels = np.ceil(np.log(density) / np.log(LEVEL_RATIO)) + 2 * grid.refinements
     levels = np.minimum(levels, MAX_LEVEL).astype(np.int64)
     variates, log_weights, starts = _ladder(distribution, int(levels.max()), grid.refinements)
-    first_weight, count = starts[levels], np.diff(starts)[levels]
+    first_weight, sizes = starts[levels], np.diff(starts)[levels]
     first = np.empty(len(sharp), np.int64)
     first[answers.members] = first_weight[:, None]
-    return Nodes(variates, first, count, log_weights, first_weight, int(count.max()))
+    return Nodes(variates, first, sizes, log_weights, first_weight, int(sizes.max()))
 
 
 @cache
@@ -111,20 +114,37 @@ def simulated(
 def _sequence(
     length: int, distributions: tuple[Distribution, ...], halton: bool
 ) -> NDArray[np.float32]:
-    from scipy.stats import qmc
-
-    if halton:
-        engine, nudge = qmc.Halton(len(distributions), scramble=False), 0.0
-        engine.fast_forward(HALTON_SKIP)
-    else:
-        engine, nudge = qmc.Sobol(len(distributions), rng=0), 2.0**-31  # never exactly 0
     variates = np.empty((length, len(distributions)), np.float32)
-    chunk = min(DRAWS_AT_ONCE, 2 ** length.bit_length())  # Sobol asks for a power of two
-    for start in range(0, length, chunk):
-        shares = engine.random(chunk)[: length - start] + nudge
+    points = _halton(len(distributions)) if halton else _sobol(len(distributions))
+    for start, shares in zip(range(0, length, DRAWS_AT_ONCE), points, strict=False):
         for d, distribution in enumerate(distributions):
-            variates[start : start + chunk, d] = distribution.quantile(shares[:, d])
+            variates[start : start + DRAWS_AT_ONCE, d] = distribution.quantile(
+                shares[d][: length - start]
+            )
     return variates
 
 
 _remembered_sequence = lru_cache(maxsize=4)(_sequence)  # every replication uses the same draws
+forget_draws = _remembered_sequence.cache_clear
+
+
+def _sobol(dimensions: int) -> Iterator[Floats]:
+    from scipy.stats import qmc
+
+    engine = qmc.Sobol(dimensions, rng=0)
+    while True:
+        yield engine.random(DRAWS_AT_ONCE).T + 2.0**-31  # never exactly 0
+
+
+def _halton(dimensions: int) -> Iterator[list[Floats]]:
+    for start in count(HALTON_SKIP, DRAWS_AT_ONCE):
+        yield [_mirrored(start, start + DRAWS_AT_ONCE, base) for base in PRIMES[:dimensions]]
+
+
+def _mirrored(start: int, stop: int, base: int) -> Floats:
+    """The numbers from `start` to `stop`, with their digits mirrored about the point."""
+    if stop <= 1:
+        return np.zeros(1)
+    leading = _mirrored(start // base, (stop - 1) // base + 1, base)
+    values = ((leading[:, None] + np.arange(base)) / base).ravel()
+    return values[start % base :][: stop - start]

@@ -13,7 +13,7 @@ from rankstudy.settings.ranked_models import Draws, RankedModel
 
 FIRST_SPREAD = 1.0
 FIRST_LOG_SPREAD = 0.5
-ROUGH_DRAWS = Draws(sobol=32)
+ROUGH_DRAWS = 32
 PEOPLE_PER_PARAMETER = 40  # below this, class models have local optima that agreeing starts miss
 SMALL_SAMPLE_STARTS = 12
 FAR_BETTER = 40  # in log-likelihood
@@ -27,8 +27,9 @@ def promising(
         yield np.zeros(len(parameters.names))
     elif len(tastes) == 1 and model.draws:
         yield _solved(model, solve, draws=None).theta
-    elif len(tastes) > 1 and (model.draws or DEFAULT_DRAWS).count > 2 * ROUGH_DRAWS.count:
-        yield _solved(model, solve, draws=ROUGH_DRAWS).theta
+    elif len(tastes) > 1 and (model.draws or DEFAULT_DRAWS).count > 2 * ROUGH_DRAWS:
+        kind = "halton" if model.draws and model.draws.halton else "sobol"
+        yield _solved(model, solve, draws=Draws.model_validate({kind: ROUGH_DRAWS})).theta
     elif tastes.pairs:
         independent = _lift(_solved(model, solve, correlated=False), parameters)
         yield _loosened(independent, parameters, least_spread=0.3).joined()

@@ -1,0 +1,1 @@
+"""Speed, memory and size targets, each printed beside its measurement. See docs/benchmarks.md."""
