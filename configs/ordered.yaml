@@ -3,7 +3,7 @@
 name: ordered
 seed: 2021
 replications: 1000
-holdout: 1000                # fresh people to score each fit on
+holdout: 500                 # fresh people to score each fit on
 
 dgp:
   individuals: 1000

@@ -78,7 +78,7 @@ def _split(data: Outcomes, names: Sequence[str], threshold: int) -> _Split | Non
     binary = replace(data, levels=("below", "above"), level=above)
     model = OrderedModel(model="ordered_logit", errors="hessian")
     fit = Fitter(binary, tuple(Term(name=name) for name in names)).fit(model)
-    if fit.solution is None:
+    if fit.solution is None or fit.theta_covariance is None:
         return None
     likelihood, theta, _ = fit.solution
     assert isinstance(likelihood, OrderedLogit)

@@ -29,6 +29,7 @@ def marginal_effects(fit: Fit) -> tuple[Effect, ...]:
         return ()
     likelihood, theta = fit.solution.likelihood, fit.solution.theta
     data = likelihood.data
+    assert fit.theta_covariance is not None  # every fit with a solution has one
 
     def means(change: Change) -> tuple[Floats, Floats]:
         changed = replace(data, covariates={**data.covariates, **change})
@@ -38,7 +39,7 @@ def marginal_effects(fit: Fit) -> tuple[Effect, ...]:
     for name, discrete, before, after, width in _contrasts(data, likelihood.design.covariates):
         (low, low_gradient), (high, high_gradient) = means(before), means(after)
         jacobian = (high_gradient - low_gradient) / width
-        variances = np.einsum("li,ij,lj->l", jacobian, fit.theta_covariance, jacobian)
+        variances = (jacobian @ fit.theta_covariance * jacobian).sum(axis=1)
         effects.append(Effect(name, discrete, (high - low) / width, np.sqrt(variances)))
     return tuple(effects)
 

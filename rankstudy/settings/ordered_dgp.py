@@ -123,6 +123,11 @@ class OrderedDGP(BuiltInDGP):
 
     def _comparable(self, model: BuiltInModel) -> bool:
         """Whether the model's parameters mean what the DGP's do."""
+        levels = self.outcome.names
+        for term in (*(model.terms or ()), *getattr(model, "specific", ())):
+            listed = set(term.alternatives or ())
+            if levels[0] in listed and len(listed) < len(levels):
+                return False  # its slopes have another base
         if isinstance(model, OrderedModel):
             return (model.model, model.count_form) == (self.outcome.model, self.outcome.count_form)
         return self.outcome.model == "mnl"

@@ -89,8 +89,11 @@ class OrderedLikelihood(Likelihood):
         return pick(self._full_log_table(theta), self.data.level)
 
     def _full_log_table(self, theta: Floats) -> Floats:
-        with np.errstate(divide="ignore"):
-            tables = [self.log_table(self.design.indices(theta, c.matrices)) for c in self.chunks]
+        tables = []
+        for matrices, level, _ in self.chunks:
+            with np.errstate(divide="ignore"):
+                table = self.log_table(self.design.indices(theta, matrices))
+            tables.append(np.broadcast_to(table, (len(table), len(level))))
         return np.hstack(tables)
 
     def evaluate(self, theta: Floats) -> Evaluation:
@@ -99,11 +102,11 @@ class OrderedLikelihood(Likelihood):
         with np.errstate(all="ignore"):  # an infeasible θ shows in the value
             for matrices, level, weights in self.chunks:
                 each = self.derivatives(self.design.indices(theta, matrices), level)
-                value += each.value @ weights
+                value += float(each.value @ weights)
                 gradient += _weighted_sum(each.first, matrices, weights)
                 for part in each.second:
                     self._add(hessian, part, matrices, weights)
-            return Evaluation(float(value), gradient @ spread, spread.T @ hessian @ spread)
+            return Evaluation(value, gradient @ spread, spread.T @ hessian @ spread)
 
     def gradient(self, theta: Floats) -> Floats:
         total = np.zeros(len(self.design.spread))

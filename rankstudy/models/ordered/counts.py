@@ -45,7 +45,7 @@ class Jet:
             self.second * other.value + other.second * self.value + cross + cross.swapaxes(0, 1),
         )
 
-    def times(self, factor: Floats | float) -> Jet:
+    def times(self, factor: NDArray[Any] | float) -> Jet:
         return Jet(self.value * factor, self.first * factor, self.second * factor)
 
     def through(self, value: Floats, slope: Floats, curvature: Floats) -> Jet:

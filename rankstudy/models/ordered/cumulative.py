@@ -18,6 +18,7 @@ from rankstudy.models.ordered.chain import (
 from rankstudy.models.ordered.design import Block, Parameter, common_slopes, one_per_index
 from rankstudy.models.ordered.interval import Interval
 from rankstudy.models.ordered.roles import Roles
+from rankstudy.models.ordered.separation import far_from_zero
 from rankstudy.settings.ordered_models import OrderedModel, threshold_labels
 
 SLOPES, THRESHOLDS, GAPS = range(3)
@@ -49,9 +50,10 @@ class OrderedLogit(OrderedLikelihood):
             for term in self.roles.specific
             for slope in one_per_index(term.name, term.name, self.labels)
         ]
+        # Only a free constant for every threshold can make up for centring specific terms.
         return [
             Block(1, common_slopes(self.roles.common), centred=not self.restricted),
-            Block(len(self.labels), [*specific, *constants], centred=not self.restricted),
+            Block(len(self.labels), [*specific, *constants], len(constants) == len(self.labels)),
         ]
 
     def thresholds(self, indices: Sequence[NDArray[Any]]) -> NDArray[Any]:
@@ -77,11 +79,13 @@ class OrderedLogit(OrderedLikelihood):
     def log_table(self, indices: Sequence[Floats]) -> Floats:
         # Sorting keeps probabilities positive where specific slopes make thresholds cross.
         thresholds = np.sort(self.thresholds(indices), axis=0)
-        end = np.full_like(thresholds[:1], np.inf)
-        edges = np.concatenate([-end, thresholds, end])
-        cuts = edges - indices[SLOPES]
-        inside = np.log(-np.expm1(edges[:-1] - edges[1:]))
-        return inside - np.logaddexp(0, -cuts[1:]) - np.logaddexp(0, cuts[:-1])
+        cuts = thresholds - indices[SLOPES]
+        tails = np.log1p(np.exp(-np.abs(cuts)))
+        table = np.zeros((len(cuts) + 1, cuts.shape[1]))
+        table[:-1] += np.minimum(cuts, 0) - tails
+        table[1:] -= np.maximum(cuts, 0) + tails
+        table[1:-1] += np.log(-np.expm1(thresholds[:-1] - thresholds[1:]))
+        return table
 
     def _constant_places(self) -> list[int]:
         return self.design.constants(THRESHOLDS)
@@ -172,6 +176,15 @@ class VaryingGaps(OrderedLogit):
     def _starting_constants(self) -> Floats:
         cuts = super()._starting_constants()
         return np.concatenate([cuts[:1], np.log(np.diff(cuts))])
+
+    def notes(self, theta: Floats) -> tuple[str, ...]:
+        if not (far := far_from_zero(self.data, self.roles.gaps)):
+            return super().notes(theta)
+        return (
+            *super().notes(theta),
+            f"The thresholds are those at {far} = 0, far outside the data, and may be extreme. "
+            "Centre it to make them readable: nothing else changes.",
+        )
 
 
 def _first(interval: Interval) -> list[Floats]:

@@ -28,6 +28,15 @@ def explain_flatness(data: Outcomes, covariates: Sequence[str]) -> str | None:
     )
 
 
+def far_from_zero(data: Outcomes, covariates: Sequence[str]) -> str | None:
+    """The first covariate that, like a year, is further from 0 than a few times its range."""
+    for name in covariates:
+        values = data.covariates[name]
+        if np.abs(values).min() > 3 * np.ptp(values):
+            return name
+    return None
+
+
 def _collinear(data: Outcomes, covariates: Sequence[str]) -> bool:
     """With each other, or with a constant."""
     columns = np.array([data.covariates[name] - data.covariates[name][0] for name in covariates])

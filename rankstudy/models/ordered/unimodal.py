@@ -24,6 +24,7 @@ from rankstudy.models.ordered.counts import Counts, Jet
 from rankstudy.models.ordered.design import Block, Parameter, common_slopes, one_per_index
 from rankstudy.models.ordered.multinomial import Choice, level_slopes, log_shares, with_base
 from rankstudy.models.ordered.roles import Roles
+from rankstudy.models.ordered.separation import far_from_zero
 from rankstudy.settings.ordered_models import DISPERSION, OrderedModel
 
 RATE, LEVELS, ALPHA = range(3)
@@ -35,7 +36,7 @@ class UnimodalLogit(OrderedLikelihood):
     """The indices of the block LEVELS are μ (V_i + a_i): θ holds them already scaled."""
 
     def __init__(self, model: OrderedModel, data: Outcomes, roles: Roles) -> None:
-        self.model = model
+        self.model, self.roles = model, roles
         self.dispersed = model.counts == "negative_binomial"
         self.counts = Counts(
             model.origin + np.arange(len(data.levels)),
@@ -123,8 +124,17 @@ class UnimodalLogit(OrderedLikelihood):
             moves += (directions[: len(matrix)].T @ matrix) ** 2 @ chunk.weights
         return RIDGE_INFORMATION * np.minimum(moves, 1)
 
+    def explain_flatness(self, names: Sequence[str]) -> str | None:
+        if not self.model.has_intercept and (far := far_from_zero(self.data, self.roles.common)):
+            return f"{far} stays far from 0, and λ has no intercept to make up for it. Centre it."
+        cause = super().explain_flatness(names)
+        if INTERCEPT in names and self.model.constants != "none":
+            rival = "the constants do the work of λ's intercept. Remove `intercept: true`."
+            return f"{cause} Also, {rival}" if cause else rival
+        return cause
+
     def notes(self, theta: Floats) -> tuple[str, ...]:
-        if self.model.has_intercept or not self.design.blocks[RATE].parameters:
+        if self.model.has_intercept or not self.roles.common:
             return ()
         return (
             "λ has no intercept, so the fit depends on where the covariates have their zeros. "
