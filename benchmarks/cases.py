@@ -15,13 +15,14 @@ from rankstudy.settings.model import Term
 from rankstudy.settings.ranked_dgp import RankedDGP
 from rankstudy.simulation.ranked import simulate
 
+DESIGNS = ("taste", "ability")
 RNG = np.random.default_rng()  # unseeded, so that nothing can be tuned to the data
 MODELS: TypeAdapter[Any] = TypeAdapter(AnyModel)
 
 
 def thesis_data(count: int) -> Iterator[Rankings]:
     """Data sets from the thesis' two simulations, in turn."""
-    designs = [RankedDGP(**shipped(name)["dgp"]) for name in ("taste", "ability")]
+    designs = [RankedDGP(**shipped(name)["dgp"]) for name in DESIGNS]
     return (simulate(designs[i % 2], RNG) for i in range(count))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from benchmarks.cases import thesis_data, warm_up
+from benchmarks.cases import DESIGNS, thesis_data, warm_up
 from benchmarks.harness import Result, duration, scratch
 from benchmarks.survey import by_command
 from benchmarks.thesis import xlogit_mixed_seconds
@@ -10,7 +10,7 @@ from benchmarks.thesis import xlogit_mixed_seconds
 
 def results() -> Iterator[Result]:
     warm_up()
-    for truth, data in zip(("taste", "ability"), thesis_data(2), strict=True):
+    for truth, data in zip(DESIGNS, thesis_data(2), strict=True):
         with scratch() as folder:
             seconds = by_command("diagnose", data, {"model": "rol"}, folder).seconds
         peer = xlogit_mixed_seconds()

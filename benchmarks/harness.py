@@ -73,12 +73,18 @@ def median_seconds(runs: Sequence[Timed]) -> float:
     return median(run.seconds for run in runs)
 
 
+def require_same_optimum(
+    ours: Sequence[Timed], theirs: Sequence[Timed], slack: float = 0.01
+) -> None:
+    """Speed counts only if our optimum is as high as the peer's."""
+    for own, peer in zip(ours, theirs, strict=False):
+        assert own.loglik >= peer.loglik - slack, f"{own.loglik} is below {peer.loglik}"
+
+
 def race(
     ours: Sequence[Timed], theirs: Sequence[Timed], slack: float = 0.01
 ) -> tuple[float, float]:
-    """The median times. Speed counts only if our optimum is as high as the peer's."""
-    for own, peer in zip(ours, theirs, strict=False):
-        assert not own.loglik < peer.loglik - slack, f"{own.loglik} is below {peer.loglik}"
+    require_same_optimum(ours, theirs, slack)
     return median_seconds(ours), median_seconds(theirs)
 
 

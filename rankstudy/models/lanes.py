@@ -161,6 +161,9 @@ def _store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return context.get_dummy_value()
 
 
+_intrinsic: Any = intrinsic  # its own annotations count the typing context as an argument
+
+
 def _view(array: Any, result: Any, resize: Callable[[list[Any]], list[Any]]) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         source = context.make_array(array)(context, builder, values[0])
@@ -183,13 +186,13 @@ def _view(array: Any, result: Any, resize: Callable[[list[Any]], list[Any]]) -> 
     return result(array), emit
 
 
-@intrinsic
+@_intrinsic
 def as_lanes(context: Any, array: Any) -> Any:
     """View a contiguous float array, whose last axis has length `WIDTH`, as lanes."""
     return _view(array, _LaneArrayType(array.ndim - 1), lambda shape: shape[:-1])
 
 
-@intrinsic
+@_intrinsic
 def as_floats(context: Any, array: Any) -> Any:
     """View lanes as floats, with a last axis that runs over the people of the block."""
     result = types.Array(types.float64, array.ndim + 1, "C")

@@ -12,7 +12,7 @@ from rankstudy.data import Floats, Rankings, starts_of
 from rankstudy.distributions import Distribution
 from rankstudy.errors import InputError
 from rankstudy.models.ranked.block import Answers
-from rankstudy.models.ranked.kernel import Nodes
+from rankstudy.models.ranked.components import Nodes
 from rankstudy.settings.ranked_models import Draws
 
 DEFAULT_DRAWS = Draws(sobol=512)
@@ -115,7 +115,7 @@ def _sequence(
     length: int, distributions: tuple[Distribution, ...], halton: bool
 ) -> NDArray[np.float32]:
     variates = np.empty((length, len(distributions)), np.float32)
-    points = _halton(len(distributions)) if halton else _sobol(len(distributions))
+    points = (_halton if halton else _sobol)(len(distributions))
     for start, shares in zip(range(0, length, DRAWS_AT_ONCE), points, strict=False):
         for d, distribution in enumerate(distributions):
             variates[start : start + DRAWS_AT_ONCE, d] = distribution.quantile(
@@ -128,12 +128,12 @@ _remembered_sequence = lru_cache(maxsize=4)(_sequence)  # every replication uses
 forget_draws = _remembered_sequence.cache_clear
 
 
-def _sobol(dimensions: int) -> Iterator[Floats]:
+def _sobol(dimensions: int) -> Iterator[list[Floats]]:
     from scipy.stats import qmc
 
     engine = qmc.Sobol(dimensions, rng=0)
     while True:
-        yield engine.random(DRAWS_AT_ONCE).T + 2.0**-31  # never exactly 0
+        yield list(engine.random(DRAWS_AT_ONCE).T + 2.0**-31)  # never exactly 0
 
 
 def _halton(dimensions: int) -> Iterator[list[Floats]]:

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from rankstudy.data import Floats, Ints, Rankings
 from rankstudy.errors import InputError
+from rankstudy.models.ranked.components import Mixture
 from rankstudy.models.ranked.design import Design
-from rankstudy.models.ranked.kernel import Mixture
 from rankstudy.models.ranked.tastes import Tastes
 from rankstudy.settings.model import Term
 from rankstudy.settings.ranked_models import RankedModel

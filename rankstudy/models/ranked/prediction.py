@@ -81,7 +81,8 @@ def posteriors(solution: Solution, data: Rankings) -> dict[str, Floats]:
     if type(solution.likelihood) is not RankedLikelihood or solution.likelihood.concave:
         return {}
     likelihood, theta = solution.likelihood.on(data), solution.theta
-    parameters, columns = likelihood.parameters, {}
+    parameters = likelihood.parameters
+    columns: dict[str, Floats] = {}
     if parameters.share_names:
         classes = parameters.split(likelihood.scores(theta) * theta).shares
         columns |= dict(zip(parameters.share_names, classes.T, strict=True))

@@ -14,7 +14,6 @@ from rankstudy.models.compiling import kernel, step
 from rankstudy.models.lanes import LaneArray, Lanes, as_lanes, exp, log, maximum
 from rankstudy.models.ranked.block import (
     Answers,
-    Block,
     Totals,
     add_curvature,
     add_score,

@@ -1,9 +1,9 @@
 """The logit stages of one task, at one value of the tastes.
 
 A ranking is a chain of choices: row j is picked from itself and the rows after it with
-probability pick[j], and passed over with skip[j] = 1 - pick[j]. Its probability at an earlier
-stage s is pick[j] × skip[s] × … × skip[j - 1]. Every factor lies between 0 and 1, so nothing
-overflows however far apart the utilities are.
+probability pick[j]. Its probability at an earlier stage s is pick[j] × (1 - pick[s]) × … ×
+(1 - pick[j - 1]). Every factor lies between 0 and 1, so nothing overflows however far apart the
+utilities are.
 """
 
 from typing import NamedTuple
@@ -19,7 +19,6 @@ from rankstudy.models.ranked.block import Answers, Block, new_lanes, new_row
 class Stages(NamedTuple):
     reach: Ints  # per class, how many stages follow the utilities; ascending
     pick: LaneArray  # nodes × rows
-    skip: LaneArray
     likelihood: LaneArray  # nodes × classes; first its logarithm, then relative to the person's
     posterior: LaneArray  # classes, at the current node
     utility: LaneArray  # rows, at the current node
@@ -34,8 +33,7 @@ def new_stages(answers: Answers, reach: Ints, nodes: int, nonlinear: int) -> Sta
     rows, size = answers.most_rows, answers.most_alternatives
     return Stages(
         reach,
-        new_lanes(nodes, rows),
-        new_lanes(nodes, rows),
+        new_lanes(nodes, rows - 1),
         new_lanes(nodes, len(reach)),
         new_row(len(reach)),
         new_row(rows),
@@ -53,7 +51,7 @@ def is_untied(block: Block, row: int) -> bool:
 
 @step
 def add_stage_probabilities(block: Block, stages: Stages, node: int, first: int, last: int) -> None:
-    """Fill in `pick` and `skip`, and add the untied stages to each class' log probability."""
+    """Fill in `pick`, and add the untied stages to each class' log probability."""
     top, total = 0.0, 1.0  # the rows after this one have a summed worth of total × exp(top)
     for back in range(last - first):
         row = last - 1 - back
@@ -61,8 +59,7 @@ def add_stage_probabilities(block: Block, stages: Stages, node: int, first: int,
         ratio = exp(minimum(lead, -lead))
         own, rest = if_positive(lead, 1.0, ratio), if_positive(lead, ratio, 1.0) * total
         top, total = maximum(top, stages.utility[row]), own + rest
-        inverse = 1.0 / total
-        stages.pick[node, row], stages.skip[node, row] = own * inverse, rest * inverse
+        stages.pick[node, row] = own / total
         stages.shortfall[row], stages.crowding[row] = minimum(0.0, lead), total
     shortfall, crowding, row = 0.0, 1.0, first
     for c in range(len(stages.reach)):
@@ -78,14 +75,14 @@ def add_stage_probabilities(block: Block, stages: Stages, node: int, first: int,
 @step
 def set_stage_derivatives(block: Block, stages: Stages, node: int, first: int, last: int) -> None:
     """Set `slopes` and `curvature` to those of the untied stages."""
-    pick, skip, reach = stages.pick, stages.skip, stages.reach
+    pick, reach = stages.pick, stages.reach
     for c in range(len(reach)):
         exposure = 0.0  # times pick[row], the row's summed probability over the stages so far
         for row in range(first, last):
             chosen = 1.0 if is_untied(block, row) and row - first < reach[c] else 0.0
             exposure += chosen
             stages.slopes[c, row] = chosen - exposure * pick[node, row]
-            exposure *= skip[node, row]
+            exposure *= 1.0 - pick[node, row]
     exposure, squares = 0.0, 0.0
     for row in range(first, last):
         if is_untied(block, row):
@@ -93,11 +90,11 @@ def set_stage_derivatives(block: Block, stages: Stages, node: int, first: int, l
                 if row - first < reach[c]:
                     exposure += stages.posterior[c]
                     squares += stages.posterior[c]
-        own, passed = pick[node, row], skip[node, row]
+        own, passed = pick[node, row], 1.0 - pick[node, row]
         stages.curvature[row - first, 0] = own * (squares * own - exposure)
         shared = squares * own * passed
         for later in range(row + 1, last):
             stages.curvature[row - first, later - row] = shared * pick[node, later]
-            shared *= skip[node, later]
+            shared *= 1.0 - pick[node, later]
         exposure *= passed
         squares *= passed * passed

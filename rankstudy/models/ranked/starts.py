@@ -11,8 +11,7 @@ from rankstudy.models.ranked.integration import DEFAULT_DRAWS
 from rankstudy.models.ranked.parameters import Parameters, Parts
 from rankstudy.settings.ranked_models import Draws, RankedModel
 
-FIRST_SPREAD = 1.0
-FIRST_LOG_SPREAD = 0.5
+FIRST_SPREAD = 0.5
 ROUGH_DRAWS = 32
 PEOPLE_PER_PARAMETER = 40  # below this, class models have local optima that agreeing starts miss
 SMALL_SAMPLE_STARTS = 12
@@ -44,9 +43,8 @@ def _taste_starts(model: RankedModel, parameters: Parameters, solve: Solver) -> 
     nested = [_without_tastes(model, solve)]
     if parameters.share_names:
         nested.append(_without_classes(model, solve))
-    tastes, best = parameters.tastes, max(solution.loglik for solution in nested)
-    spreads = np.where(tastes.signs, FIRST_LOG_SPREAD, FIRST_SPREAD / np.sqrt(len(tastes)))
-    for solution, least_spread in zip(nested, (spreads, 0.1), strict=False):
+    best = max(solution.loglik for solution in nested)
+    for solution, least_spread in zip(nested, (FIRST_SPREAD, 0.1), strict=False):
         if not solution.loglik < best - FAR_BETTER:
             yield _loosened(_lift(solution, parameters), parameters, least_spread).joined()
 
@@ -121,7 +119,7 @@ def _lift(simpler: Solution, parameters: Parameters) -> Parts:
     return lifted
 
 
-def _loosened(parts: Parts, parameters: Parameters, least_spread: Floats | float) -> Parts:
+def _loosened(parts: Parts, parameters: Parameters, least_spread: float) -> Parts:
     """Move off the bounds, so that the ascent is free to go either way."""
     coefficients, spreads, shares = parts
     diagonal = len(parameters.tastes)

@@ -151,7 +151,7 @@ def _add_derivatives(
     remaining = 1.0
     for i in range(below):
         race.share[i] = remaining * stages.pick[node, end + i]
-        remaining *= stages.skip[node, end + i]
+        remaining *= 1.0 - stages.pick[node, end + i]
     all_slopes, all_curvature = 0.0, 0.0
     for j in range(size):
         stages.slopes[c, start + j] += race.slopes[j]

@@ -1,0 +1,227 @@
+"""The derivatives of a mixture's log-likelihood, from those of its components.
+
+The score is the posterior mean of the components' scores. The Hessian is the posterior mean of
+their Hessians plus the posterior variance of their scores.
+"""
+
+from typing import NamedTuple
+
+from numba.extending import register_jitable
+
+from rankstudy.data import Floats
+from rankstudy.models.compiling import step
+from rankstudy.models.lanes import (
+    LaneArray,
+)
+from rankstudy.models.ranked.block import (
+    Answers,
+    Block,
+    clear,
+    new_lanes,
+    new_row,
+    project,
+)
+from rankstudy.models.ranked.components import Drawn, Mixture, has_ties, set_utilities
+from rankstudy.models.ranked.stages import (
+    Stages,
+    set_stage_derivatives,
+)
+from rankstudy.models.ranked.ties import Race, add_ties
+
+
+class Moments(NamedTuple):
+    """Posterior sums over the nodes, and the workspace for one node's terms."""
+
+    rates: LaneArray  # per taste parameter, the derivative of its taste
+    taste_slopes: LaneArray  # classes × tastes
+    curved: LaneArray  # rows × tastes: the curvature times each taste's covariate
+    taste_curvature: LaneArray  # tastes × tastes
+    score: LaneArray  # classes × coordinates; in the end, row 0 holds the person's score
+    class_scores: LaneArray  # classes × coordinates
+    second: LaneArray  # coordinates × coordinates, upper triangle
+    projected: LaneArray  # classes × parameters
+
+
+@register_jitable
+def new_moments(answers: Answers, mixture: Mixture) -> Moments:
+    tastes, classes = len(mixture.column), len(mixture.reach)
+    size = max(len(answers.covariate_of), answers.most_alternatives) + len(mixture.taste)
+    return Moments(
+        new_row(len(mixture.taste)),
+        new_lanes(classes, tastes),
+        new_lanes(answers.most_alternatives, tastes),
+        new_lanes(tastes, tastes),
+        new_lanes(classes, size + classes),
+        new_lanes(classes, size),
+        new_lanes(size, size),
+        new_lanes(classes, size),
+    )
+
+
+@step
+def _coordinates(block: Block, tasks: int, linear: int) -> int:
+    """Scores are summed per utility if a person has one task, and else per coefficient."""
+    return block.first_row[1] if tasks == 1 else linear
+
+
+@step
+def sum_moments(
+    block: Block,
+    tasks: int,
+    linear: int,
+    mixture: Mixture,
+    count: int,
+    shares: Floats,
+    stages: Stages,
+    race: Race,
+    drawn: Drawn,
+    moments: Moments,
+) -> None:
+    offset, tied = _coordinates(block, tasks, linear), has_ties(block, tasks)
+    size = offset + len(mixture.taste)
+    clear(moments.class_scores, len(shares), size)
+    clear(moments.second, size if count * len(shares) > 1 else 0, size)
+    for node in range(count):
+        for c in range(len(shares)):
+            stages.posterior[c] = shares[c] * stages.likelihood[node, c]
+        for m in range(len(mixture.taste)):
+            d, variate = mixture.taste[m], drawn.variates[node, mixture.variate[m]]
+            moments.rates[m] = variate * drawn.tastes[node, d] if mixture.sign[d] else variate
+        if tied:
+            set_utilities(block, tasks, mixture, node, stages, drawn)
+        for t in range(tasks):
+            first, last = block.first_row[t], block.first_row[t + 1]
+            set_stage_derivatives(block, stages, node, first, last)
+            if tied:
+                add_ties(block, stages, race, node, first, last, tied)
+            _add_mean_curvature(block, first, last, offset, mixture, stages, moments)
+        for c in range(len(shares)):
+            _add_scores(block, tasks, offset, mixture, node, c, count, stages, drawn, moments)
+
+
+@step
+def _add_mean_curvature(
+    block: Block,
+    first: int,
+    last: int,
+    offset: int,
+    mixture: Mixture,
+    stages: Stages,
+    moments: Moments,
+) -> None:
+    """Add one task's curvature at one node: in the utilities, and through them in the tastes."""
+    size, curvature, x = last - first, stages.curvature, block.x
+    for i in range(size):
+        for distance in range(size - i):
+            block.curvature[first + i, distance] += curvature[i, distance]
+    for d in range(len(mixture.column)):
+        column = mixture.column[d]
+        for i in range(size):
+            total = 0.0
+            for other in range(i):
+                total += curvature[other, i - other] * x[column, first + other]
+            for distance in range(size - i):
+                total += curvature[i, distance] * x[column, first + i + distance]
+            moments.curved[i, d] = total
+        for e in range(d + 1):
+            total = 0.0
+            for i in range(size):
+                total += moments.curved[i, d] * x[mixture.column[e], first + i]
+            moments.taste_curvature[d, e] = moments.taste_curvature[e, d] = total
+    for m in range(len(mixture.taste)):
+        d, rate = mixture.taste[m], moments.rates[m]
+        for i in range(size):
+            block.cross[first + i, m] += rate * moments.curved[i, d]
+        for n in range(m + 1):
+            shared = moments.taste_curvature[d, mixture.taste[n]]
+            moments.second[offset + n, offset + m] += rate * moments.rates[n] * shared
+
+
+@step
+def _add_scores(
+    block: Block,
+    tasks: int,
+    offset: int,
+    mixture: Mixture,
+    node: int,
+    c: int,
+    count: int,
+    stages: Stages,
+    drawn: Drawn,
+    moments: Moments,
+) -> None:
+    """Add the score of one class at one node, and its outer product."""
+    if mixture.reach[c] == 0:
+        return
+    rows, score, posterior = block.first_row[tasks], moments.score, stages.posterior[c]
+    if tasks == 1:
+        for row in range(rows):
+            score[c, row] = stages.slopes[c, row]
+    else:
+        project(block, rows, offset, stages.slopes, c, score)
+    for d in range(len(mixture.column)):
+        total = 0.0
+        for row in range(rows):
+            total += stages.slopes[c, row] * block.x[mixture.column[d], row]
+        moments.taste_slopes[c, d] = total
+    for m in range(len(mixture.taste)):
+        d = mixture.taste[m]
+        score[c, offset + m] = moments.rates[m] * moments.taste_slopes[c, d]
+        for n in range(m + 1 if mixture.sign[d] else 0):  # an exponential has its own curvature
+            if mixture.taste[n] == d:
+                variate = drawn.variates[node, mixture.variate[n]]
+                moments.second[offset + n, offset + m] += posterior * score[c, offset + m] * variate
+    for i in range(offset + len(mixture.taste)):
+        moments.class_scores[c, i] += stages.likelihood[node, c] * score[c, i]
+        weighted = posterior * score[c, i]
+        for j in range(i + 1 if count * len(mixture.reach) > 1 else 0):
+            moments.second[j, i] += weighted * score[c, j]
+
+
+@step
+def finish(
+    block: Block,
+    tasks: int,
+    linear: int,
+    count: int,
+    shares: Floats,
+    stages: Stages,
+    moments: Moments,
+    weights: LaneArray,
+    index: int,
+    hessian: LaneArray,
+) -> None:
+    """Leave the person's score in `moments.score`, and add the variance of the scores."""
+    offset, nonlinear = _coordinates(block, tasks, linear), block.cross.shape[1]
+    size, weight, score = linear + nonlinear, weights[index], moments.score
+    for c in range(len(shares)):
+        if tasks == 1:
+            project(block, offset, linear, moments.class_scores, c, moments.projected)
+        for k in range(linear if tasks == 1 else 0, size):
+            moments.projected[c, k] = moments.class_scores[c, k - linear + offset]
+    for k in range(size):
+        total = 0.0
+        for c in range(len(shares)):
+            total += shares[c] * moments.projected[c, k]
+        score[0, k] = total
+    if count * len(shares) == 1:
+        return
+    for i in range(offset + nonlinear):
+        for j in range(i + 1):
+            if tasks > 1 or j >= offset:
+                hessian[j - offset + linear, i - offset + linear] += weight * moments.second[j, i]
+            elif i >= offset:
+                block.cross[j, i - offset] += moments.second[j, i]
+            else:
+                block.curvature[j, i - j] += moments.second[j, i]
+    for c in range(len(hessian) - size):
+        total = 0.0
+        for node in range(count):
+            total += stages.likelihood[node, c]
+        score[0, size + c] = total
+        for k in range(size):
+            hessian[k, size + c] += weight * moments.projected[c, k]
+    for i in range(len(hessian)):
+        weighted = weight * score[0, i]
+        for j in range(i + 1):
+            hessian[j, i] -= weighted * score[0, j]
