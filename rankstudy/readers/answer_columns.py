@@ -2,26 +2,21 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import combinations
+from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
 
-from rankstudy.data import MAX_CHOICE_SET, Floats, Ints
+from rankstudy.data import Ints
 from rankstudy.errors import InputError
 from rankstudy.readers.labels import as_text, read_labels, without_no_value
-from rankstudy.readers.numbers import parse_numbers
+from rankstudy.readers.rank_columns import FEW_ROWS, rank_column_options
 from rankstudy.readers.request import Request
-from rankstudy.readers.table import Column, Table, listing, name_key, shared_start
+from rankstudy.readers.table import Column, Columns, Table, listing, name_key, shared_start
 
 LIST_SEPARATORS = ";>|,"
 _SAMPLE_ROWS = 300
-_FEW_ROWS = 30
-_MAX_SEARCHED_COLUMNS = 60
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
-
-Columns = tuple[Column, ...]
 
 
 def answer_columns(table: Table, request: Request) -> Columns:
@@ -122,94 +117,14 @@ def _with_items(table: Table, columns: Columns, declared: Sequence[str]) -> Colu
     )
 
 
-@dataclass(frozen=True)
-class _Candidate:
-    columns: Columns
-    share: float  # of the answers that are a ranking of exactly these columns
-
-
 def _find_ranks(sample: Table, missing: Sequence[str]) -> Columns:
-    values = {column: _rank_sample(column, missing) for column in sample.columns}
-    pool = tuple(column for column, ranks in values.items() if _could_be_ranks(ranks))
     families = _families(sample.columns)
-    questions = [family for family in families if family[0].heading.question]
-    groups = questions if sample.tool else families + _runs(pool)
-    candidates = [
-        _Candidate(group, share)
-        for group in groups
-        if (share := _share_of_rankings(np.column_stack([values[c] for c in group]))) > 0.5
-    ]
-    if candidates:
-        best = max(candidates, key=lambda candidate: len(candidate.columns))
-        rivals = [
-            other.columns
-            for other in candidates
-            if other.share > best.share or set(other.columns).isdisjoint(best.columns)
-        ]
-        # A few rows of 1, 2, 2, 3 could be four items, or three and something else.
-        could_be_wider = len(sample) < _FEW_ROWS and best.columns not in families
-        if could_be_wider and best.columns != pool and _skip_no_rank([values[c] for c in pool]):
-            rivals.append(pool)
-        if rivals:
-            raise _ask(sample, "ranks", [best.columns, max(rivals, key=len)])
-        return best.columns
-    # No tidy rankings, as with 1, 2, 2, 3 or 1, 3, 5: take the only columns that could be meant.
-    options = [group for group in groups if set(group) <= set(pool)] if sample.tool else [pool]
-    if len(options) == 1 and _alike([values[column] for column in options[0]]):
-        return options[0]
-    raise _ask(sample, "ranks", [])
-
-
-def _rank_sample(column: Column, missing: Sequence[str]) -> Floats:
-    """Ranks, with nan for blanks and 0 for anything else."""
-    values, unreadable = parse_numbers(replace(column, origin=replace(column.origin, decimal=".")))
-    values = np.where(unreadable | (values > MAX_CHOICE_SET) | (values % 0.5 > 0), 0, values)
-    blank = (read_labels([column], missing).codes < 0) if missing else False
-    return np.where(blank, np.nan, values)
-
-
-def _could_be_ranks(values: Floats) -> bool:
-    if np.isnan(values).all():  # among few people, an item that nobody ranked
-        return len(values) < _FEW_ROWS
-    is_dummy = (values == 0).any() and not (values > 1).any()
-    return bool((values >= 1).sum() > (values < 1).sum() / 4 and not is_dummy)
-
-
-def _runs(columns: Columns) -> list[Columns]:
-    """Every stretch of two or more neighbours that splits no family, if few enough to try."""
-    if len(columns) > _MAX_SEARCHED_COLUMNS:
-        return [columns] if len(columns) <= MAX_CHOICE_SET else []
-    families = [set(family) for family in _families(columns)]
-    runs = (columns[start : end + 1] for start, end in combinations(range(len(columns)), 2))
-    return [run for run in runs if all(f.isdisjoint(run) or f.issubset(run) for f in families)]
-
-
-def _share_of_rankings(ranks: Floats) -> float:
-    """Of rows whose ranks count up from 1, or down from the last, skipping only after ties."""
-    ranks = np.sort(np.where(ranks < 1, np.nan, ranks), axis=1)
-    ranks = ranks[~np.isnan(ranks[:, 0])]
-    if not (ranks > 1).any():  # tick boxes
-        return 0
-    place = np.arange(1, ranks.shape[1] + 1)
-    blank = np.isnan(ranks)
-    tied = np.diff(ranks, prepend=np.nan) == 0
-    from_the_end = ranks == place + blank.sum(axis=1, keepdims=True)
-    in_step = ((ranks == place) | tied | from_the_end | blank).all(axis=1)
-    all_tied = tied.any(axis=1) & (tied | blank)[:, 1:].all(axis=1)
-    return float(np.mean(in_step & ~all_tied))
-
-
-def _skip_no_rank(columns: list[Floats]) -> bool:
-    return not (np.diff(np.sort(np.column_stack(columns), axis=1), prepend=0) > 1).any()
-
-
-def _alike(columns: list[Floats]) -> bool:
-    """Whether the columns have the range of ranks and, given enough rows to tell, the same one."""
-    if len(columns) < 2:
-        return False
-    highest = [np.nanmax(values, initial=1) for values in columns]
-    in_range = max(highest) <= 2 * len(columns)
-    return bool(in_range and (len(columns[0]) < _FEW_ROWS or min(highest) == max(highest)))
+    if sample.tool:
+        families = [family for family in families if family[0].heading.question]
+    options = rank_column_options(sample, families, missing)
+    if len(options) != 1:
+        raise _ask(sample, "ranks", options)
+    return options[0]
 
 
 def _find_positions(sample: Table, missing: Sequence[str]) -> Columns:
@@ -240,7 +155,7 @@ def _is_ordering(codes: Ints) -> bool:
     codes = np.sort(codes[(codes >= 0).any(axis=1)], axis=1)
     repeats = ((np.diff(codes) == 0) & (codes[:, 1:] >= 0)).any(axis=1)
     items = len(np.unique(codes[codes >= 0]))
-    few_items = len(codes) < _FEW_ROWS or items < (codes >= 0).sum() / 2
+    few_items = len(codes) < FEW_ROWS or items < (codes >= 0).sum() / 2
     return bool(len(codes) and few_items and repeats.mean() <= 0.5)
 
 

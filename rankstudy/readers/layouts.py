@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from rankstudy.data import MAX_CHOICE_SET, Flags, Floats, Ints, owners, starts_of
 from rankstudy.errors import InputError
-from rankstudy.readers.answer_columns import LIST_SEPARATORS, Columns
+from rankstudy.readers.answer_columns import LIST_SEPARATORS
 from rankstudy.readers.headers import SURVEYMONKEY
 from rankstudy.readers.labels import (
     Labels,
@@ -23,7 +23,7 @@ from rankstudy.readers.labels import (
 )
 from rankstudy.readers.numbers import read_numbers
 from rankstudy.readers.roster import filled_labels
-from rankstudy.readers.table import Column, Table, listing
+from rankstudy.readers.table import Column, Columns, Table, listing
 from rankstudy.settings.base import suggest
 from rankstudy.settings.source import DataSource
 

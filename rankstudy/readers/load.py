@@ -11,7 +11,7 @@ import pandas as pd
 from rankstudy.data import INTERCEPT, Rankings
 from rankstudy.errors import InputError
 from rankstudy.readers import preflib
-from rankstudy.readers.answer_columns import Columns, answer_columns
+from rankstudy.readers.answer_columns import answer_columns
 from rankstudy.readers.covariates import FactorLevels
 from rankstudy.readers.files import open_table
 from rankstudy.readers.locate import locate
@@ -20,7 +20,7 @@ from rankstudy.readers.rankings import read_rankings
 from rankstudy.readers.reading import Account, Content, Reading
 from rankstudy.readers.request import USUAL_COLUMNS, Request
 from rankstudy.readers.roster import Roster
-from rankstudy.readers.table import Table, listing, name_key
+from rankstudy.readers.table import Columns, Table, listing, name_key
 from rankstudy.settings.model import Term
 from rankstudy.settings.source import DataSource, Exclusions
 

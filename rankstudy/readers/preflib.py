@@ -22,7 +22,7 @@ _LINE = rf"^(?P<{COUNT}>\d{{1,12}}):(?P<{ORDER}>(?:{_PLACE}(?:,{_PLACE})*)?),?$"
 
 
 def read_preflib(path: Path, file: str, request: Request) -> Table:
-    text = path.read_text(request.source.encoding or find_encoding(path, file))
+    text = path.read_text(request.source.encoding or find_encoding(path, file)).replace("\xa0", " ")
     lines = pc.utf8_trim_whitespace(pa.array(text.split("\n")))
     rows = np.flatnonzero(pc.match_substring_regex(lines, "^[^#]"))
     origin = Origin(file, rows + 1, "line")

@@ -7,13 +7,12 @@ import numpy as np
 import pyarrow as pa
 
 from rankstudy.data import Flags, Ints, Rankings, starts_of
-from rankstudy.readers.answer_columns import Columns
 from rankstudy.readers.covariates import Cells, FactorLevels, read_covariates
 from rankstudy.readers.labels import natural_order, positions
 from rankstudy.readers.layouts import Entries, read_entries
 from rankstudy.readers.reading import Content
 from rankstudy.readers.roster import Roster
-from rankstudy.readers.table import Table, listing
+from rankstudy.readers.table import Columns, Table, listing
 from rankstudy.readers.tasks import Tasks, sort_into_tasks
 from rankstudy.settings.base import suggest
 from rankstudy.settings.model import Term

@@ -87,9 +87,12 @@ class Column:
         return InputError(f"{self.origin.file}, column {self.name!r}: {message}")
 
 
+Columns = tuple[Column, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
-    columns: tuple[Column, ...]
+    columns: Columns
     origin: Origin
     form: tuple[str, ...]  # what was found out about the file, in words
     tool: str | None = None  # the survey tool that wrote it

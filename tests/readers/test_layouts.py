@@ -240,3 +240,27 @@ def test_the_manuals_examples_hold_the_answers_that_it_says(tmp_path, answers):
         source = DataSource(**yaml.safe_load(config)["data"])
         (tmp_path / source.path).write_text(text)
         assert answers(read_data(source, folder=tmp_path)) == ["Car Bus Bike", "Bike Car Bus"]
+
+
+@pytest.mark.parametrize("people", [10, 200])
+@pytest.mark.parametrize("count", [3, 4, 8])
+@pytest.mark.parametrize("kind", ["complete", "top 1", "top 2", "best-worst", "dense ties"])
+def test_item_columns_are_found_or_asked_about(read, people, count, kind):
+    rng = np.random.default_rng([people, count])
+    items = list("ABCDEFGH")[:count]
+    ranks = pd.DataFrame(rng.random((people, count)), columns=items).rank(axis=1)
+    frame = {
+        "complete": ranks,
+        "top 1": ranks[ranks <= 1],
+        "top 2": ranks[ranks <= 2],
+        "best-worst": ranks[ranks.isin([1, count])],
+        "dense ties": (ranks * 0 + rng.integers(0, count, ranks.shape)).rank(
+            axis=1, method="dense"
+        ),
+    }[kind].assign(sex=rng.integers(1, 3, people), age=rng.integers(18, 80, people))
+    frame.insert(0, "respondent", range(1, people + 1))
+    unranked = "middle" if kind == "best-worst" else "last"
+    try:
+        assert list(read(frame, layout="ranks", unranked=unranked).data.alternatives) == items
+    except InputError:
+        assert kind != "complete"
