@@ -195,4 +195,4 @@ def _excluded_people(table: Table, source: DataSource, excluded: Flags) -> list[
     if source.weight:
         copies, _ = parse_numbers(table.column(source.weight, "weight"))
         count = round(np.where(copies[rows] > 0, copies[rows], 1).sum())
-    return [LeftOut("excluded by the config", count, table.origin.place(rows[0]))]
+    return [LeftOut("excluded by the config", count, f"data row {rows[0] + 1}")]
