@@ -58,7 +58,7 @@ def brant_test(fit: Fit) -> Brant | None:
     splits = [split for split in by_label.values() if split]
     notes = []
     if failed := ", ".join(label for label, split in by_label.items() if not split):
-        notes.append(f"The test leaves out {failed}, where a binary logit has no finite estimate.")
+        notes.append(f"The Brant test leaves out {failed}, where binary logits have no estimate.")
     if len(splits) < 2:
         return Brant((), f"{notes[0]} It needs two thresholds.")
     slopes = np.concatenate([split.slopes for split in splits])

@@ -1,7 +1,7 @@
 """The chain rule from each person's derivatives by the linear indices to those by θ."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from typing import Any, NamedTuple, Self
 
@@ -15,6 +15,8 @@ from rankstudy.models.ordered.gram import weighted_gram
 from rankstudy.models.ordered.separation import explain_flatness
 
 MAX_HALVINGS = 10
+
+Prediction = tuple[Floats, Sequence[Floats]]
 
 
 class Outer(NamedTuple):
@@ -61,9 +63,11 @@ class OrderedLikelihood(Likelihood):
     def constants(self, at_zero: Sequence[NDArray[Any]]) -> tuple[list[int], NDArray[Any]]:
         """Where the reported constants go, and their values given the indices at covariates 0."""
 
-    def predictions(self, indices: Sequence[Floats], level: Ints) -> Derivatives:
-        """The value and first derivatives of `log_table`, at any level."""
-        return self.derivatives(indices, level)
+    def predictions(self, indices: Sequence[Floats], people: int) -> Iterator[Prediction]:
+        """Level by level, everyone's probability, and its logarithm's first derivatives."""
+        for level in range(len(self.data.levels)):
+            each = self.derivatives(indices, np.full(people, level))
+            yield np.exp(each.value), each.first
 
     def _bind(self, data: Outcomes) -> None:
         self.data, self.people = data, data.people
@@ -127,13 +131,11 @@ class OrderedLikelihood(Likelihood):
         """Each level's weighted mean probability, and its gradient: levels × θ."""
         totals = np.zeros(len(self.data.levels))
         gradients = np.zeros((len(totals), len(self.design.spread)))
-        for matrices, observed, weights in self.chunks:
-            indices = self.design.indices(theta, matrices)
-            for level in range(len(totals)):
-                each = self.predictions(indices, np.full_like(observed, level))
-                expected = weights * np.exp(each.value)
-                totals[level] += expected.sum()
-                gradients[level] += _weighted_sum(each.first, matrices, expected)
+        for matrices, _, weights in self.chunks:
+            predictions = self.predictions(self.design.indices(theta, matrices), len(weights))
+            for level, (probabilities, first) in enumerate(predictions):
+                totals[level] += weights @ probabilities
+                gradients[level] += _weighted_sum(first, matrices, weights * probabilities)
         return totals / totals.sum(), gradients @ self.design.spread / totals.sum()
 
     def random_start(self, centre: Floats, rng: np.random.Generator) -> Floats:

@@ -13,6 +13,7 @@ from rankstudy.models.ordered.chain import (
     Diagonal,
     OrderedLikelihood,
     Outer,
+    Prediction,
     starting_counts,
 )
 from rankstudy.models.ordered.design import Block, Parameter, common_slopes, one_per_index
@@ -67,14 +68,17 @@ class OrderedLogit(OrderedLikelihood):
     def _chain(self, interval: Interval, indices: Sequence[Floats]) -> Derivatives:
         return Derivatives(interval.value, _first(interval), _second(interval))
 
-    def predictions(self, indices: Sequence[Floats], level: Ints) -> Derivatives:
-        if not self.roles.specific:
-            return self.derivatives(indices, level)
-        thresholds = self.thresholds(indices)
-        interval = Interval.of(np.sort(thresholds, axis=0), indices[SLOPES][0], level)
-        places = thresholds.argsort(axis=0).argsort(axis=0)
-        unsorted = np.take_along_axis(interval.by_thresholds, places, axis=0)
-        return self._chain(interval._replace(by_thresholds=unsorted), indices)
+    def predictions(self, indices: Sequence[Floats], people: int) -> Iterator[Prediction]:
+        thresholds, places = self.thresholds(indices), None
+        if (thresholds[1:] < thresholds[:-1]).any():
+            places = thresholds.argsort(axis=0).argsort(axis=0)
+            thresholds = np.sort(thresholds, axis=0)
+        for level in range(len(self.data.levels)):
+            interval = Interval.of(thresholds, indices[SLOPES][0], np.full(people, level))
+            if places is not None:
+                unsorted = np.take_along_axis(interval.by_thresholds, places, axis=0)
+                interval = interval._replace(by_thresholds=unsorted)
+            yield np.exp(interval.value), self._chain(interval, indices).first
 
     def log_table(self, indices: Sequence[Floats]) -> Floats:
         # Sorting keeps probabilities positive where specific slopes make thresholds cross.

@@ -18,6 +18,7 @@ from rankstudy.models.ordered.chain import (
     Diagonal,
     OrderedLikelihood,
     Outer,
+    Prediction,
     starting_counts,
 )
 from rankstudy.models.ordered.counts import Counts, Jet
@@ -72,9 +73,15 @@ class UnimodalLogit(OrderedLikelihood):
     def derivatives(self, indices: Sequence[Floats], level: Ints) -> Derivatives:
         counts = self._count_utilities(indices)
         choice = Choice(counts.value + with_base(indices[LEVELS]), level)
-        by_rate, *by_alpha = _sum_over_levels(counts.first, choice.residuals)
-        first = [by_rate, choice.residuals[1:], *by_alpha]
+        first = _first(choice.residuals, counts)
         return Derivatives(choice.log_probability, first, _second(choice, counts))
+
+    def predictions(self, indices: Sequence[Floats], people: int) -> Iterator[Prediction]:
+        counts = self._count_utilities(indices)
+        shares = np.exp(log_shares(counts.value + with_base(indices[LEVELS])))
+        shares = np.broadcast_to(shares, (len(shares), people))
+        for share, chosen in zip(shares, np.eye(len(shares)), strict=True):
+            yield share, _first(chosen[:, None] - shares, counts)
 
     def natural(self, theta: NDArray[Any]) -> NDArray[Any]:
         reported = super().natural(theta)
@@ -159,6 +166,11 @@ def _constants(model: OrderedModel, levels: tuple[str, ...]) -> list[Parameter]:
 
 def _sum_over_levels(values: Floats, weights: Floats) -> Floats:
     return np.einsum("...ln,ln->...n", values, weights)[..., None, :]
+
+
+def _first(residuals: Floats, counts: Jet) -> list[Floats]:
+    by_rate, *by_alpha = _sum_over_levels(counts.first, residuals)
+    return [by_rate, residuals[1:], *by_alpha]
 
 
 def _second(choice: Choice, counts: Jet) -> Iterator[Outer | Diagonal]:
