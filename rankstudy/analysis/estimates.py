@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from math import erfc, log, nan, sqrt
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,15 @@ def solutions(fits: Fits) -> dict[str, Solution]:
     return {label: fit.solution for label, fit in fits.items() if fit.solution is not None}
 
 
+def notes(fits: Fits) -> tuple[str, ...]:
+    """What a reader of the estimates needs to know: each note once, after its models."""
+    labels: dict[str, list[str]] = {}
+    for label, (likelihood, theta, _) in solutions(fits).items():
+        for note in likelihood.notes(theta):
+            labels.setdefault(note, []).append(label)
+    return tuple(f"{', '.join(own)}: {note}" for note, own in labels.items())
+
+
 def stacked(frames: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """Each model's rows in turn, with its label in a first column."""
     if not frames:
@@ -28,7 +38,7 @@ def stacked(frames: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     return table.reset_index(level=0, allow_duplicates=True).reset_index(drop=True)
 
 
-def coefficient_table(fits: Fits) -> pd.DataFrame:
+def coefficient_table(fits: Mapping[Any, Fit]) -> pd.DataFrame:
     rows = [
         (label, *row)
         for label, fit in fits.items()

@@ -12,7 +12,6 @@ from rankstudy.data import Rankings
 from rankstudy.estimation.result import Fit
 from rankstudy.models.terms import expand_factors
 from rankstudy.settings.analysis import Analysis
-from rankstudy.settings.base import SettingError
 from rankstudy.settings.model import Term
 from rankstudy.settings.population import Population, Taste
 from rankstudy.settings.ranked_design import Design
@@ -20,7 +19,7 @@ from rankstudy.settings.ranked_models import RankedModel
 
 COVARIATES_FILE = "plan-covariates.csv"
 WEIGHT = "(weight)"
-POOL_ROWS = 100_000
+POOL_ROWS = 50_000
 REPLICATIONS = 200
 LARGEST_CENTRE = 2_000  # people; a larger survey is planned from this size up
 # A correlation matrix on its bound could be pushed over it by rounding.
@@ -34,6 +33,11 @@ class Plan:
     covariates: pd.DataFrame  # what the config expects in COVARIATES_FILE
 
 
+@dataclass(frozen=True)
+class NoPlan:
+    reason: str
+
+
 def candidates(settings: Analysis) -> dict[str, RankedModel]:
     """The models that a study can draw data from."""
     return {
@@ -45,8 +49,8 @@ def candidates(settings: Analysis) -> dict[str, RankedModel]:
     }
 
 
-def plan(settings: Analysis, fits: Fits, data: Rankings) -> Plan | None:
-    """From the best candidate by BIC among the deepest. Raises SettingError if no DGP matches."""
+def plan(settings: Analysis, fits: Fits, data: Rankings) -> Plan | NoPlan | None:
+    """From the best candidate by BIC among the deepest."""
     usable = {label: own for label, own in candidates(settings).items() if fits[label].solution}
     if not usable:
         return None
@@ -54,6 +58,8 @@ def plan(settings: Analysis, fits: Fits, data: Rankings) -> Plan | None:
     fit, model = fits[label], usable[label]
     terms = expand_factors(model.terms or settings.terms, data)
     population = Population.from_estimates(fit.names, fit.estimates, model)
+    if reason := _beyond_a_study(population):
+        return NoPlan(f"'{label}' cannot be the truth of a study: {reason}")
     covariates = _pool(data, terms, settings.seed)
     resample = {"path": COVARIATES_FILE} | ({"weight": WEIGHT} if WEIGHT in covariates else {})
     dgp = {"individuals": "$people", "depth": "$ranks", "resample": resample}
@@ -71,6 +77,21 @@ def plan(settings: Analysis, fits: Fits, data: Rankings) -> Plan | None:
         ],
     }
     return Plan(label, {key: value for key, value in config.items() if value != []}, covariates)
+
+
+def _beyond_a_study(population: Population) -> str | None:
+    by_term: dict[str, list[Taste]] = {}
+    for name, taste in population.tastes.items():
+        by_term.setdefault(name.partition("[")[0], []).append(taste)
+    for term, tastes in by_term.items():
+        if len(_distributions(tastes)) > 1:
+            return f"the coefficients of '{term}' have different distributions"
+    return "the scale of a rank is negative" if min(population.scales) < 0 else None
+
+
+def _distributions(tastes: Sequence[Taste]) -> set[str]:
+    """In a DGP, a lognormal coefficient takes the sign of its mean."""
+    return {"lognormal" if taste.sign else taste.distribution for taste in tastes if taste.sd}
 
 
 def _truth(population: Population, terms: Sequence[Term], data: Rankings) -> dict[str, Any]:
@@ -93,8 +114,6 @@ def _truth(population: Population, terms: Sequence[Term], data: Rankings) -> dic
         shares[int(np.argmax(shares))] = "rest"
         truth["ability"] = shares + [0] * (len(alternatives) - len(shares))
     if len(population.scales) > 1:
-        if min(population.scales) < 0:
-            raise SettingError("a rank's scale is negative, which a study cannot simulate")
         truth["scales"] = [_rounded(scale) for scale in population.scales]
     return truth
 
@@ -104,11 +123,7 @@ def _coefficient(term: Term, tastes: Sequence[Taste], single: bool) -> Any:
         return _rounded(values[0]) if single else [_rounded(value) for value in values]
 
     entry = {"mean": numbers([taste.mean for taste in tastes])}
-    # In a DGP, a lognormal coefficient takes the sign of its mean.
-    kinds = {"lognormal" if taste.sign else taste.distribution for taste in tastes if taste.sd}
-    if len(kinds) > 1:
-        raise SettingError(f"a study gives all coefficients of '{term.name}' one distribution")
-    if kinds:
+    if kinds := _distributions(tastes):
         entry |= {"sd": numbers([taste.sd for taste in tastes]), "distribution": kinds.pop()}
     if term.alternatives:
         entry["alternatives"] = list(term.alternatives)

@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
-from rankstudy.data import Dataset, Flags, Floats, Ints, Outcomes, People, Rankings
+from rankstudy.data import Dataset, Flags, Floats, Ints, People
 from rankstudy.settings.base import SettingError
 
 MAX_COPIES = 50_000_000
-
-Data = TypeVar("Data", Rankings, Outcomes)
 
 
 class Split(NamedTuple):
@@ -56,7 +54,7 @@ def copies(people: People) -> Ints:
     return np.repeat(everyone, people.weights.round().astype(np.int64))
 
 
-def with_weights(data: Data, weights: Floats) -> Data:
+def with_weights(data: Dataset, weights: Floats) -> Dataset:
     return replace(data, people=replace(data.people, weights=weights))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -17,7 +17,7 @@ from rankstudy.settings.base import SettingError
 from rankstudy.settings.model import BuiltInModel, Term
 from rankstudy.settings.ordered_models import OrderedModel
 
-DataFile = Path | str | pd.DataFrame
+DataFile: TypeAlias = Path | str | pd.DataFrame
 
 
 @dataclass(frozen=True, eq=False)

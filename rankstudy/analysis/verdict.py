@@ -51,7 +51,7 @@ def in_words(tests: list[RatioTest]) -> str:
     for test in sorted(tests, key=lambda test: not test.rejects):
         opening = "People differ" if test.rejects else "There is no evidence that people differ"
         given = f", allowing for differences in {allowing[test.kind]}" if allowing else ""
-        sentences.append(f"{opening} in {MEANINGS[test.kind]}{given} (p = {test.p_value:.3f}).")
+        sentences.append(f"{opening} in {MEANINGS[test.kind]}{given} (p = {test.p_value:.3g}).")
     return " ".join(sentences)
 
 

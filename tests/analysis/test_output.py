@@ -86,7 +86,6 @@ def test_a_file_of_the_users_is_never_overwritten(small, tmp_path):
 
 def test_a_studys_folder_is_refused(small, tmp_path):
     (tmp_path / "manifest.json").write_text("{}")
-    (tmp_path / "estimates").mkdir()
     with pytest.raises(InputError, match="results of a study"):
         write_fit(small, tmp_path)
 

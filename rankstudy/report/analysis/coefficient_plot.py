@@ -1,6 +1,7 @@
 """Estimates with their 95% intervals, all models together."""
 
 from math import ceil
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,33 +9,45 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from rankstudy.analysis.estimates import Fits, bounded_names
+from rankstudy.data import Floats
 from rankstudy.report import style
 from rankstudy.report.analysis.tables import parameter_order
 from rankstudy.report.chart import Chart
 from rankstudy.report.text import plain
 from rankstudy.study.scores import Z95
 
-MAX_PARAMETERS = 60
+MAX_CHARTS = 4
 MAX_MODELS = 9
-MAX_PANELS = 12
+MAX_PANELS = 8
 LONGEST_LABEL = 30
-INCHES_PER_MARK = 0.07
-INCHES_PER_PANEL = 0.4
+# In inches.
+MARK = 0.06
+LEAST_ROW = 0.18
+AXIS = 0.4
+ROWS_OF_A_CHART = 14
+
+Panel = list[str]  # the parameters that share an axis
 
 
 def coefficient_plots(fits: Fits) -> list[Chart]:
-    """One chart, or none if nothing was estimated."""
+    """As many charts as it takes for each to fit on a page."""
     successful = {label: fit for label, fit in fits.items() if fit.status.succeeded}
     shown = dict(list(successful.items())[:MAX_MODELS])
     names = parameter_order(shown)
     if not names:
         return []
+    ends = np.cumsum(_heights(names, shown))
+    count = ceil(ends[-1] / ROWS_OF_A_CHART)
+    breaks = np.searchsorted(ends, np.arange(1, count) * ends[-1] / count)
+    pages = [part.tolist() for part in np.split(np.array(names, object), breaks)]
     caption = "Estimates with 95% intervals."
-    if len(names) > MAX_PARAMETERS or len(shown) < len(successful):
-        caption += f" At most the first {MAX_PARAMETERS} parameters and {MAX_MODELS} models show."
+    if count > MAX_CHARTS or len(shown) < len(successful):
+        caption += " The table has further models or parameters."
     with style.styled():
-        figure = _figure(shown, _columns(_panels(names[:MAX_PARAMETERS], shown)))
-        return [style.render(figure, "coefficients", caption)]
+        figures = (
+            _figure(shown, _columns(_panels(page, shown), shown)) for page in pages[:MAX_CHARTS]
+        )
+        return [style.render(figure, "coefficients", caption) for figure in figures]
 
 
 def shortened(label: str) -> str:
@@ -42,23 +55,29 @@ def shortened(label: str) -> str:
     return text if len(text) <= LONGEST_LABEL else f"{text[:half]}…{text[1 - half :]}"
 
 
-def _panels(names: list[str], fits: Fits) -> list[list[str]]:
-    """A term's coefficients share an axis, as they share a unit. So do terms of like size."""
+def _heights(names: list[str], fits: Fits) -> Floats:
+    """Of each parameter's row, which has a mark for each model that estimates it."""
+    marks = np.sum([np.isin(names, fit.names) for fit in fits.values()], axis=0)
+    return np.maximum(MARK * (marks + 1), LEAST_ROW)
+
+
+def _panels(names: list[str], fits: Fits) -> list[Panel]:
+    """A term's coefficients share a unit, and so an axis. Many terms are grouped by size."""
     bounded = set().union(*map(bounded_names, fits.values()))
-    terms: dict[str, list[str]] = {}
+    terms: dict[str, Panel] = {}
     for name in names:
-        inner = name.removeprefix("sd(").removesuffix(")") if name.startswith("sd(") else name
+        inner = name[3:-1] if name.startswith("sd(") else name
         is_share = name in bounded and inner == name
         terms.setdefault("" if is_share else inner.partition("[")[0], []).append(name)
     if len(terms) <= MAX_PANELS:
         return list(terms.values())
-    by_size: dict[int, list[str]] = {}
+    by_size: dict[int, Panel] = {}
     for own in terms.values():
         by_size.setdefault(ceil(np.log10(_reach(own, fits))), []).extend(own)
     return list(by_size.values())
 
 
-def _reach(names: list[str], fits: Fits) -> float:
+def _reach(names: Panel, fits: Fits) -> float:
     """How far from zero these parameters' intervals go."""
     ends = [
         (np.abs(fit.estimates) + Z95 * np.nan_to_num(fit.se))[np.isin(fit.names, names)]
@@ -67,51 +86,59 @@ def _reach(names: list[str], fits: Fits) -> float:
     return np.nanmax(np.concatenate(ends), initial=1e-12)
 
 
-def _columns(panels: list[list[str]]) -> list[list[list[str]]]:
-    """Two columns of about equal height, unless all fits in one small panel."""
-    if len(panels) == 1:
+def _columns(panels: list[Panel], fits: Fits) -> list[list[Panel]]:
+    """Two columns of about equal height. A tall panel may run on into the second."""
+    names = [name for panel in panels for name in panel]
+    if len(panels) == 1 and len(names) < 10:
         return [panels]
-    heights = np.cumsum([len(panel) + 1 for panel in panels])
-    first = int(np.abs(heights[:-1] - heights[-1] / 2).argmin()) + 1
-    return [panels[:first], panels[first:]]
+    ends = np.cumsum(_heights(names, fits))
+    imbalance = np.abs(ends[:-1] - ends[-1] / 2)
+    between_panels = np.cumsum([len(panel) for panel in panels[:-1]], dtype=int) - 1
+    imbalance[between_panels] -= 2 * AXIS
+    left = set(names[: imbalance.argmin() + 1])
+    return [
+        [part for panel in panels if (part := [name for name in panel if (name in left) == side])]
+        for side in (True, False)
+    ]
 
 
-def _figure(fits: Fits, columns: list[list[list[str]]]) -> Figure:
-    row_height = max(0.18, INCHES_PER_MARK * (len(fits) + 1))
-    height = max(sum(row_height * len(p) + INCHES_PER_PANEL for p in own) for own in columns)
-    figure = style.new_figure(height + 0.25 + 0.18 * ceil(len(fits) / 3))
+def _figure(fits: Fits, columns: list[list[Panel]]) -> Figure:
+    heights = [[_heights(panel, fits).sum() for panel in panels] for panels in columns]
+    labels = [shortened(label) for label in fits]
+    per_line = len(labels) if sum(len(label) + 9 for label in labels) < 105 else 3
+    legend = 0.1 + 0.18 * ceil(len(labels) / per_line)
+    figure = style.new_figure(max(sum(own) + AXIS * len(own) for own in heights) + legend)
     grid = figure.add_gridspec(1, len(columns))
     for position, panels in enumerate(columns):
-        cells = grid[position].subgridspec(len(panels), 1, height_ratios=list(map(len, panels)))
+        cells = grid[position].subgridspec(len(panels), 1, height_ratios=heights[position])
         for index, names in enumerate(panels):
             _draw(figure.add_subplot(cells[index]), names, fits)
     handles = [Line2D([], [], **_look(index)) for index in range(len(fits))]
-    labels = [shortened(label) for label in fits]
-    columns_of_legend = len(fits) if sum(map(len, labels)) + 8 * len(fits) < 110 else 3
-    figure.legend(handles, labels, loc="outside upper center", ncols=columns_of_legend)
+    figure.legend(handles, labels, loc="outside upper center", ncols=per_line, handlelength=1)
     return figure
 
 
-def _look(index: int) -> dict[str, str]:
+def _look(index: int) -> dict[str, Any]:
     return style.series_style(index) | {"linestyle": "none"}
 
 
-def _draw(axes: Axes, names: list[str], fits: Fits) -> None:
+def _draw(axes: Axes, names: Panel, fits: Fits) -> None:
+    edges = np.concatenate(([0], np.cumsum(_heights(names, fits))))
+    middles = (edges[:-1] + edges[1:]) / 2
+    present = np.array([np.isin(names, fit.names) for fit in fits.values()])
+    places = middles + MARK * (present.cumsum(axis=0) - (present.sum(axis=0) + 1) / 2)
     for index, fit in enumerate(fits.values()):
-        rows = [row for row, name in enumerate(names) if name in fit.names]
-        own = [fit.names.index(names[row]) for row in rows]
-        y = np.array(rows) + (index - (len(fits) - 1) / 2) / (len(fits) + 1)
-        estimates, half = fit.estimates[own], Z95 * fit.se[own]
-        bounded = bounded_names(fit)
-        least = [0 if names[row] in bounded else -np.inf for row in rows]
+        own = [fit.names.index(name) for name in names if name in fit.names]
+        estimates, half, y = fit.estimates[own], Z95 * fit.se[own], places[index, present[index]]
+        least = np.where(np.isin(fit.names, list(bounded_names(fit)))[own], 0, -np.inf)
         look = _look(index)
         axes.hlines(y, np.maximum(estimates - half, least), estimates + half, look["color"], lw=0.9)
         axes.plot(estimates, y, markersize=3, **look)
-    for row in range(1, len(names), 2):
-        axes.axhspan(row - 0.5, row + 0.5, color="0.95", lw=0, zorder=0)
+    for top, bottom in zip(edges[1::2], edges[2::2], strict=False):
+        axes.axhspan(top, bottom, color="0.95", lw=0, zorder=0)
     axes.axvline(0, color=style.GUIDE, lw=0.6, zorder=1)
-    axes.set_yticks(range(len(names)), [shortened(name) for name in names])
-    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.set_yticks(middles, [shortened(name) for name in names])
+    axes.set_ylim(edges[-1], 0)
     axes.locator_params(axis="x", nbins=5)
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)

@@ -39,7 +39,8 @@ def depth_plots(result: Diagnosis) -> list[Chart]:
         caption += f" The {len(names)} coefficients that drift most are shown."
     with style.styled():
         figure = style.new_figure(1.05 * rows + 2.4)
-        above, below = figure.subfigures(2, 1, height_ratios=[1.05 * rows + 0.4, 2])
+        grid = figure.add_gridspec(2, 1, height_ratios=[1.05 * rows + 0.4, 2])
+        above, below = map(figure.add_subfigure, (grid[0], grid[1]))
         _by_depth(above, estimates, names)
         contrasts, scales, shares = below.subplots(1, 3)
         _contrasts(contrasts, result.contrasts)
@@ -77,7 +78,7 @@ def _band(axes: Axes, x: pd.Series, rows: pd.DataFrame) -> None:
 
 def _contrasts(axes: Axes, contrasts: pd.DataFrame) -> None:
     tested = contrasts.dropna()
-    look = style.series_style(0) | {"linestyle": "none", "markersize": 4.5}
+    look = style.series_style(0) | {"linestyle": "none"}
     axes.plot(tested["depth"], tested["p_value"].clip(lower=SMALLEST_P), clip_on=False, **look)
     axes.axhline(LEVEL / max(len(tested), 1), color=style.GUIDE, lw=0.7, linestyle="--")
     axes.set(yscale="log", ylim=(SMALLEST_P / 2, 1.5), title="Hausman p-value", xlabel="Rank added")

@@ -58,7 +58,7 @@ def _tests(result: Diagnosis) -> list[Table]:
             test.kind,
             test.null,
             number(test.statistic, 2),
-            bracketed(test.p_value, test.p_value_mcse),
+            bracketed(test.p_value, test.p_value_mcse, len(str(max(test.samples, 100)))),
             f"{test.failed}/{test.samples}",
             bracketed(test.power, test.power_mcse, 2),
         ]

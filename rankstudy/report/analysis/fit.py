@@ -4,7 +4,8 @@ from pathlib import Path
 
 from rich.console import Console
 
-from rankstudy.analysis.fit import Analysed
+from rankstudy.analysis.planning import Plan
+from rankstudy.analysis.result import Analysed
 from rankstudy.report.analysis import fit_tables, tables
 from rankstudy.report.analysis.output import account_block, print_account, print_blocks, publish
 from rankstudy.report.analysis.plan import PLAN_FILE, plan_files
@@ -23,14 +24,14 @@ WRITTEN_IF_ANY = (
 def print_fit(result: Analysed, console: Console | None = None) -> None:
     console = console or Console()
     print_account(result.account, console)
-    brant = result.brant.groupby("model", sort=False).head(1) if len(result.brant) else result.brant
+    brant = result.brant.groupby("model", sort=False).head(1)  # the test of all terms together
     blocks = [
         fit_tables.observed(result.counts),
         tables.estimates_table(result.fits),
         *fit_tables.ratios(result.ratios),
         tables.models_table(result.models, result.baseline),
         *fit_tables.brant(brant),
-        *fit_tables.holdout(result.holdout, result.held_out),
+        *fit_tables.holdout(result.scored),
         *fit_tables.shares(result.predicted_counts, "predicted-shares"),
     ]
     print_blocks([*blocks, *result.notes, *tables.failures(result.fits)], console)
@@ -65,7 +66,7 @@ def _page(result: Analysed, plan_notices: list[str]) -> Page:
         *fit_tables.brant(result.brant),
     ]
     holdout = [
-        *fit_tables.holdout(result.holdout, result.held_out),
+        *fit_tables.holdout(result.scored),
         *fit_tables.confusions(result.confusion),
     ]
     sections = [
@@ -77,24 +78,24 @@ def _page(result: Analysed, plan_notices: list[str]) -> Page:
         Section("Hold-out", holdout),
         Section("New data", _new_data(result)),
         Section("Planning", plan_notices or _planning(result)),
-        provenance(result.config, all_versions()),
+        provenance(result.survey.config, all_versions()),
     ]
     people = int(result.models["n"].iloc[0])
     return Page(result.name, f"{counted(len(result.fits), 'model')} of {people:,} people", sections)
 
 
 def _new_data(result: Analysed) -> list[Block]:
-    if result.new_account is None:
+    if result.new is None:
         return []
     return [
-        account_block(result.new_account),
+        account_block(result.new.account),
         *fit_tables.shares(result.predicted_counts, "predicted-shares"),
         *fit_tables.expected_ranks(result.predicted_counts, "predicted-ranks"),
     ]
 
 
 def _planning(result: Analysed) -> list[Block]:
-    if result.plan is None:
+    if not isinstance(result.plan, Plan):
         return []
     return [
         f"Beside this page is a study whose truth is the model '{result.plan.truth}'. It gives "

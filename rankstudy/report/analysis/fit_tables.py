@@ -4,12 +4,13 @@ from math import inf, isfinite
 
 import pandas as pd
 
+from rankstudy.analysis.holdout import Scored
 from rankstudy.report.analysis.tables import crossed, decimals, p_value
 from rankstudy.report.table import Table
 from rankstudy.report.text import bracketed, number
 
 MEASURES = {
-    "loglik": "Log-likelihood",
+    "loglik": "Log-lik.",
     "top_choice": "Top choice",
     "rank_correlation": "Rank correlation",
     "accuracy": "Accuracy",
@@ -23,7 +24,11 @@ def observed(counts: pd.DataFrame) -> Table:
         digits = _count_digits(counts)
         rows = [[r.level, number(r.count, digits), number(r.share)] for r in counts.itertuples()]
         return Table("levels", "Outcome", ["Level", "People", "Share"], rows)
-    note = "A tie is spread evenly over its ranks." if _count_digits(counts) else ""
+    note = (
+        "Tied or unranked items, if any, are spread evenly over the ranks they share."
+        if _count_digits(counts)
+        else ""
+    )
     return _ranks(counts, "rank-distribution", "Rank distribution", note)
 
 
@@ -71,37 +76,36 @@ def ratios(frame: pd.DataFrame) -> list[Table]:
     return [Table("ratios", "Ratios", header, rows, note, label_columns=2)] if rows else []
 
 
-def holdout(frame: pd.DataFrame, held_out: str) -> list[Table]:
-    if frame.empty:
+def holdout(scored: Scored | None) -> list[Table]:
+    if scored is None:
         return []
-    measures = [key for key in MEASURES if key in frame]
-    ordered = "rule" in frame
-    rows = [
-        [
-            row["model"],
-            row["rule"].replace("_", " ") if ordered else number(row["depth"], 0),
-            *(number(row[key]) for key in measures),
-        ]
-        for row in frame.astype({} if ordered else {"depth": float}).to_dict("records")
-    ]
-    note = f"Held out: {held_out}"
-    if not ordered and frame["depth"].nunique() > 1:
+    frame = scored.measures
+    columns = {"Model": frame["model"].tolist()}
+    note = f"Held out: {scored.how}"
+    if "depth" in frame and frame["depth"].nunique() > 1:
+        columns["Depth"] = [number(depth, 0) for depth in frame["depth"].astype(float)]
         note += " Compare log-likelihoods at equal depth only."
+    if "rule" in frame and set(frame["rule"]) != {"most_probable"}:
+        columns["Class rule"] = frame["rule"].str.replace("_", " ").tolist()
+    elif "rule" in frame:
+        note += " The predicted level is the most probable one."
+    columns |= {MEASURES[key]: list(map(number, frame[key])) for key in MEASURES if key in frame}
     if frame["failed_fits"].any():
         note += " A blank row had a fit that failed, or is an estimator that cannot predict."
-    header = ["", "Class rule" if ordered else "Depth", *(MEASURES[key] for key in measures)]
-    return [Table("holdout", "Hold-out measures", header, rows, note)]
+    rows = list(zip(*columns.values(), strict=True))
+    return [Table("holdout", "Hold-out measures", list(columns), rows, note)]
 
 
 def confusions(frame: pd.DataFrame) -> list[Table]:
-    tables = []
-    for label, own in _by_model(frame):
-        digits = _count_digits(own)
-        header, rows = crossed(own, "observed", "predicted", lambda r, d=digits: number(r.count, d))
-        note = "Rows are observed levels, and columns predicted ones."
-        title = f"Confusion matrix: {label}"
-        tables.append(Table(f"confusion-{label}", title, ["Observed", *header], rows, note))
-    return tables
+    return [_confusion(label, own) for label, own in _by_model(frame)]
+
+
+def _confusion(label: str, cells: pd.DataFrame) -> Table:
+    digits = _count_digits(cells)
+    header, rows = crossed(cells, "observed", "predicted", lambda row: number(row.count, digits))
+    note = "Rows are observed levels, and columns predicted ones."
+    title = f"Confusion matrix: {label}"
+    return Table(f"confusion-{label}", title, ["Observed", *header], rows, note)
 
 
 def effects(frame: pd.DataFrame) -> list[Table]:

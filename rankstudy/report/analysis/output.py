@@ -34,8 +34,10 @@ def check_folder(folder: Path, names: Iterable[str] = ("report.html",)) -> None:
     """Refuse a folder in which writing these files would destroy something."""
     if folder.is_file():
         raise InputError(f"{folder}: this is a file, and the results need a folder. {REMEDY}")
-    if (folder / MANIFEST).exists() and (folder / "estimates").exists():
-        raise InputError(f"{folder}: this folder holds the results of a study. {REMEDY}")
+    if (folder / MANIFEST).exists():
+        raise InputError(
+            f"{folder}: this folder holds the results of a study ({MANIFEST}). {REMEDY}"
+        )
     ours = written_names(folder)
     for name in names:
         if name not in ours and (folder / name).exists():

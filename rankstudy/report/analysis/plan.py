@@ -3,10 +3,9 @@
 from hashlib import sha256
 from pathlib import Path
 
-import yaml
-
-from rankstudy.analysis.planning import COVARIATES_FILE, Plan
+from rankstudy.analysis.planning import COVARIATES_FILE, NoPlan, Plan
 from rankstudy.report.csv import csv_text
+from rankstudy.report.page import yaml_block
 from rankstudy.written import written_names
 
 PLAN_FILE = "plan.yaml"
@@ -17,8 +16,10 @@ HEADING = """\
 """
 
 
-def plan_files(plan: Plan | None, folder: Path) -> tuple[dict[str, str | bytes], list[str]]:
-    """The contents by name, and a notice if they are those of an earlier, edited plan."""
+def plan_files(
+    plan: Plan | NoPlan | None, folder: Path
+) -> tuple[dict[str, str | bytes], list[str]]:
+    """The contents by name, and a notice if they are not those of this plan."""
     ours = written_names(folder)
     present = [name for name in (PLAN_FILE, COVARIATES_FILE) if (folder / name).is_file()]
     earlier = {name: (folder / name).read_bytes() for name in present if name in ours}
@@ -27,8 +28,9 @@ def plan_files(plan: Plan | None, folder: Path) -> tuple[dict[str, str | bytes],
         return dict(earlier), [notice + f"Delete {PLAN_FILE} to get a plan from these estimates."]
     if plan is None:
         return {}, []
-    options = {"sort_keys": False, "allow_unicode": True, "default_flow_style": None}
-    body = (HEADING + yaml.safe_dump(plan.config, width=100, **options)).encode()
+    if isinstance(plan, NoPlan):
+        return {}, [f"{plan.reason}. For a planning study, name another model under `plan`."]
+    body = f"{HEADING}{yaml_block(plan.config).text}\n".encode()
     covariates = csv_text(plan.covariates).encode()
     return {PLAN_FILE: _sealed(body, covariates), COVARIATES_FILE: covariates}, []
 
