@@ -3,6 +3,8 @@
 #   - w is left out of alternative 4's utility, in the data, the MNL and the LCROL;
 #   - the ROL and the mixed ROL put it back in, though it has no effect there;
 #   - the mixed ROL redraws the coefficient at every stage of a ranking.
+# Those give the thesis' tables. Its text on the figures has the ROL equal the LCROL when everyone
+# ranks fully with one taste, which holds only for a ROL that leaves w out as the data do.
 name: published-taste-grid
 seed: 2017
 replications: 10
@@ -26,6 +28,7 @@ grid:
 models:
   MNL: {model: mnl}
   ROL: {model: rol, terms: [intercept, x1, x2, w]}
+  ROL (w as in the data): {model: rol}
   LCROL: {model: lcrol}
   Mixed ROL: {model: mixed_rol, terms: [intercept, x1, x2, w], random: {w: normal}, redraw: stage}
 
