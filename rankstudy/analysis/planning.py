@@ -21,7 +21,8 @@ COVARIATES_FILE = "plan-covariates.csv"
 WEIGHT = "(weight)"
 POOL_ROWS = 50_000
 REPLICATIONS = 200
-LARGEST_CENTRE = 2_000  # people; a larger survey is planned from this size up
+# The grid of sample sizes is built around the survey's own, kept within these.
+FEWEST_PEOPLE, MOST_PEOPLE = 200, 2_000
 # A correlation matrix on its bound could be pushed over it by rounding.
 INSIDE_THE_BOUND = 0.9999
 
@@ -159,7 +160,7 @@ def _pool(data: Rankings, terms: Sequence[Term], seed: int) -> pd.DataFrame:
 
 
 def _sample_sizes(people: int) -> list[int]:
-    centre = max(int(float(f"{min(people, LARGEST_CENTRE):.1g}")), 20)
+    centre = round(min(max(people, FEWEST_PEOPLE), MOST_PEOPLE), -2)
     return [centre // 2, centre, 2 * centre, 4 * centre]
 
 

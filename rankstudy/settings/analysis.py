@@ -12,8 +12,6 @@ from rankstudy.settings.model import Term
 from rankstudy.settings.ratios import Ratio
 from rankstudy.settings.source import DataSource
 
-__all__ = ["Analysis", "ClassRule", "Holdout", "Ratio"]
-
 MAX_MODELS = 200
 MAX_FOLDS = 100
 
@@ -42,7 +40,7 @@ class Holdout(Settings):
 class Analysis(Settings):
     name: FolderName
     """Names the results folder. Default: the config's file name."""
-    data: DataSource
+    data: DataSource = Field(default_factory=DataSource)
     terms: Annotated[tuple[Term, ...], Field(min_length=1)] = (Term(name=INTERCEPT),)
     """The terms of every model that does not list its own."""
     base: Label | None = None

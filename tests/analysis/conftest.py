@@ -16,6 +16,6 @@ def answers():
 def config():
     def build(**keys):
         models = {"ROL": {"model": "rol"}}
-        return {"data": {}, "terms": ["intercept", "x1", "x2", "w"], "models": models} | keys
+        return {"terms": ["intercept", "x1", "x2", "w"], "models": models} | keys
 
     return build

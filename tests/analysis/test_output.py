@@ -34,7 +34,7 @@ def test_files_and_terminal_keep_labels_as_text(answers, config, tmp_path):
     write_fit(result, tmp_path)
 
     text = printed(result)
-    assert text.index("First answer") < text.index("Rank distribution") < text.index("Estimates")
+    assert text.index("First answer") < text.index("Rank distribution") < text.index("Parameter")
     assert all(label in text for label in labels)
     assert "Collinear has no estimates (unidentified)" in text
     page = (tmp_path / "report.html").read_text()
@@ -71,7 +71,7 @@ def test_an_ordered_outcome_gets_its_own_tables(tmp_path):
     assert result.predictions.filter(like="P(").sum(axis=1).tolist() == pytest.approx([1] * 6)
     assert result.holdout["gmpca"].idxmin() == 2
     page = (tmp_path / "report.html").read_text()
-    for title in ("Brant test", "Confusion matrix", "marginal effects", "Constants only"):
+    for title in ("Brant test", "Confusion matrix", "marginal effects", "constants only"):
         assert title in page
 
 

@@ -7,8 +7,12 @@ from hypothesis import strategies as st
 from scipy.stats import spearmanr
 
 from rankstudy.data import Outcomes, People, Rankings, starts_of
+from rankstudy.estimation.fitter import Fitter
 from rankstudy.estimation.result import Fit, Status
+from rankstudy.settings.ordered_dgp import OrderedDGP
+from rankstudy.settings.ordered_models import OrderedModel
 from rankstudy.settings.ratios import Ratio
+from rankstudy.simulation.ordered import simulate
 from rankstudy.study import scores
 
 
@@ -96,3 +100,25 @@ def test_a_denominator_that_may_be_zero_gives_no_finite_interval():
     ratio = ratio_of([2.0, 0.1], [[0.01, 0], [0, 0.01]])
     assert (ratio.lower, ratio.upper) == (-inf, inf)
     assert isnan(ratio_of([2.0, 0.0], [[0.01, 0], [0, 0.01]]).estimate)
+
+
+def test_a_studys_scores_measure_the_distance_from_the_true_probabilities():
+    outcome = {
+        "model": "ordered_logit",
+        "levels": 3,
+        "coefficients": {"x": 1},
+        "thresholds": [-1, 1],
+    }
+    dgp = OrderedDGP(individuals=300, covariates={"x": {"distribution": "normal"}}, outcome=outcome)
+    rng = np.random.default_rng(1)
+    fit = Fitter(simulate(dgp, rng), dgp.terms).fit(OrderedModel(model="ordered_logit"))
+    holdout = simulate(dgp, rng)
+
+    def probabilities(slope, *thresholds):
+        below = 1 / (1 + np.exp(slope * holdout.covariates["x"][:, None] - thresholds))
+        return np.diff(below, prepend=0, append=1)
+
+    gaps = probabilities(*fit.estimates) - probabilities(1, -1, 1)
+    measured = scores.study_scores(fit, holdout, dgp)
+    assert measured["probability_rmse"] == pytest.approx(np.sqrt(np.mean(gaps**2)))
+    assert scores.study_scores(Fit(Status.UNIDENTIFIED), holdout, dgp) == {}

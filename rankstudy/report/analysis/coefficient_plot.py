@@ -91,10 +91,11 @@ def _columns(panels: list[Panel], fits: Fits) -> list[list[Panel]]:
     names = [name for panel in panels for name in panel]
     if len(panels) == 1 and len(names) < 10:
         return [panels]
-    ends = np.cumsum(_heights(names, fits))
-    imbalance = np.abs(ends[:-1] - ends[-1] / 2)
-    between_panels = np.cumsum([len(panel) for panel in panels[:-1]], dtype=int) - 1
-    imbalance[between_panels] -= 2 * AXIS
+    last_rows = np.cumsum([len(panel) for panel in panels]) - 1
+    heights = _heights(names, fits)
+    heights[last_rows] += AXIS
+    imbalance = np.abs(heights.cumsum()[:-1] - heights.sum() / 2)
+    imbalance[last_rows[:-1]] -= heights.sum() / 5  # a break between panels is worth some imbalance
     left = set(names[: imbalance.argmin() + 1])
     return [
         [part for panel in panels if (part := [name for name in panel if (name in left) == side])]

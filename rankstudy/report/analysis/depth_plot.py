@@ -78,7 +78,8 @@ def _band(axes: Axes, x: pd.Series, rows: pd.DataFrame) -> None:
 
 def _contrasts(axes: Axes, contrasts: pd.DataFrame) -> None:
     tested = contrasts.dropna()
-    look = style.series_style(0) | {"linestyle": "none"}
+    look = style.series_style(0)
+    look["linestyle"] = "none"
     axes.plot(tested["depth"], tested["p_value"].clip(lower=SMALLEST_P), clip_on=False, **look)
     axes.axhline(LEVEL / max(len(tested), 1), color=style.GUIDE, lw=0.7, linestyle="--")
     axes.set(yscale="log", ylim=(SMALLEST_P / 2, 1.5), title="Hausman p-value", xlabel="Rank added")

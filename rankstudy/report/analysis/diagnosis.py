@@ -79,6 +79,8 @@ def _tests(result: Diagnosis) -> list[Table]:
                 "unidentified and its highest log-likelihood was used."
             )
     header = ["Test", "Null", "LR", "p-value", "Failed", "Power"]
+    if not any(row[-1] for row in rows):
+        header, rows = header[:-1], [row[:-1] for row in rows]
     return [Table("diagnosis-tests", "Tests", header, rows, note, label_columns=2)]
 
 

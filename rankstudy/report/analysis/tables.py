@@ -70,7 +70,7 @@ def estimates_table(fits: Fits, name: str = "estimates") -> Table:
     if any(fit.status is Status.BOUNDARY for fit in fits.values()):
         note += " A parameter on its bound has none, and the others' errors hold it there."
     rules = [len(rows)] if rows else []
-    return Table(name, "Estimates", ["", *fits], rows + footer, note, rules=rules)
+    return Table(name, "Parameter estimates", ["", *fits], rows + footer, note, rules=rules)
 
 
 def models_table(models: pd.DataFrame, baseline: Fit | None = None, name: str = "models") -> Table:
@@ -90,7 +90,7 @@ def models_table(models: pd.DataFrame, baseline: Fit | None = None, name: str = 
         note += " Depth is the number of ranks used: compare models at equal depth only."
     rules = set(accumulate(map(len, groups))) - {len(rows)}
     cells = [[row[key] for key in header] for row in rows]
-    return Table(name, "Fit", header, cells, note, rules=rules)
+    return Table(name, "Model comparison", header, cells, note, rules=rules)
 
 
 def failures(fits: Fits) -> list[Notice]:
