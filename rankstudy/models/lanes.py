@@ -199,6 +199,25 @@ def as_floats(context: Any, array: Any) -> Any:
     return _view(array, result, lambda shape: [*shape, cgutils.intp_t(WIDTH)])
 
 
+@_intrinsic
+def scatter(context: Any, array: Any, position: Any, value: Any) -> Any:
+    """Store each person's value in the element at their own position, counted row by row."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        int32 = ir.IntType(32)
+        data = context.make_array(array)(context, builder, values[0]).data
+        floats = builder.bitcast(data, ir.DoubleType().as_pointer())
+        offsets = builder.fptosi(values[1], ir.VectorType(int32, WIDTH))
+        offsets = builder.mul(offsets, offsets.type([WIDTH] * WIDTH))
+        for lane in map(int32, range(WIDTH)):
+            address = builder.gep(
+                builder.gep(floats, [lane]), [builder.extract_element(offsets, lane)]
+            )
+            builder.store(builder.extract_element(values[2], lane), address)
+
+    return types.none(array, _lanes, _lanes), emit
+
+
 # The C library's exp and log take one number at a time. These are as exact, to 2 units in the
 # last place, and stay in the vector registers.
 _TWO_TO_52 = 2.0**52

@@ -35,12 +35,22 @@ class Diagonal(NamedTuple):
     values: Floats
 
 
+class Softmax(NamedTuple):
+    """Per person, the second derivatives of a logit by a block of utilities: p p' - diag(p)."""
+
+    block: int
+    shares: Floats
+
+
+Second = Outer | Diagonal | Softmax
+
+
 class Derivatives(NamedTuple):
     """Each person's log-probability, and its derivatives by the indices."""
 
     value: Floats
     first: Sequence[Floats]  # by block
-    second: Iterable[Outer | Diagonal]  # to be summed; lazy, as scores do without them
+    second: Iterable[Second]  # to be summed; lazy, as scores do without them
 
 
 class OrderedLikelihood(Likelihood):
@@ -165,9 +175,13 @@ class OrderedLikelihood(Likelihood):
         return (values[:, None, :] * matrix).reshape(-1, matrix.shape[1])
 
     def _add(
-        self, hessian: Floats, part: Outer | Diagonal, matrices: Sequence[Floats], weights: Floats
+        self, hessian: Floats, part: Second, matrices: Sequence[Floats], weights: Floats
     ) -> None:
         spans = self.design.spans
+        if isinstance(part, Softmax):
+            span = spans[part.block]
+            hessian[span, span] += _softmax_sums(part.shares, matrices[part.block], weights)
+            return
         if isinstance(part, Diagonal):
             matrix, span = matrices[part.block], spans[part.block]
             sums = _products(self._expand(part.block, part.values, matrices), matrix, weights)
@@ -184,6 +198,17 @@ class OrderedLikelihood(Likelihood):
         hessian[spans[part.left_block], spans[part.right_block]] += sums
         if part.left_block != part.right_block:
             hessian[spans[part.right_block], spans[part.left_block]] += sums.T
+
+
+def _softmax_sums(shares: Floats, matrix: Floats, weights: Floats) -> Floats:
+    size, width, weighted = len(shares), len(matrix), shares * weights
+    sums = np.empty((size, width, size, width))
+    for i in range(size):
+        entries = weighted[: i + 1] * shares[i]
+        entries[i] -= weighted[i]
+        for j, entry in enumerate(entries):
+            sums[i, :, j] = sums[j, :, i] = weighted_gram(matrix, entry)
+    return sums.reshape(size * width, -1)
 
 
 def _weighted_sum(first: Sequence[Floats], matrices: Sequence[Floats], weights: Floats) -> Floats:

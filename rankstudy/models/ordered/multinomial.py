@@ -10,9 +10,8 @@ from rankstudy.data import INTERCEPT, Floats, Ints, Outcomes
 from rankstudy.models.likelihood import Solver
 from rankstudy.models.ordered.chain import (
     Derivatives,
-    Diagonal,
     OrderedLikelihood,
-    Outer,
+    Softmax,
     indicators,
     pick,
     starting_counts,
@@ -32,10 +31,9 @@ class Choice:
         self.shares = np.broadcast_to(weights / total, (len(utilities), len(level)))
         self.residuals = indicators(level, len(utilities)) - self.shares
 
-    def second(self, block: int) -> Iterator[Outer | Diagonal]:
+    def second(self, block: int) -> Softmax:
         """By the utilities of all levels but the base, which are the indices of `block`."""
-        yield Diagonal(block, -self.shares[1:])
-        yield Outer(block, self.shares[1:], block, self.shares[1:])
+        return Softmax(block, self.shares[1:])
 
 
 class MultinomialLogit(OrderedLikelihood):
@@ -48,7 +46,7 @@ class MultinomialLogit(OrderedLikelihood):
 
     def derivatives(self, indices: Sequence[Floats], level: Ints) -> Derivatives:
         choice = Choice(with_base(indices[0]), level)
-        return Derivatives(choice.log_probability, [choice.residuals[1:]], choice.second(0))
+        return Derivatives(choice.log_probability, [choice.residuals[1:]], [choice.second(0)])
 
     def log_table(self, indices: Sequence[Floats]) -> Floats:
         return log_shares(with_base(indices[0]))

@@ -15,10 +15,10 @@ from rankstudy.data import INTERCEPT, Floats, Ints, Outcomes
 from rankstudy.models.likelihood import Solver
 from rankstudy.models.ordered.chain import (
     Derivatives,
-    Diagonal,
     OrderedLikelihood,
     Outer,
     Prediction,
+    Second,
     starting_counts,
 )
 from rankstudy.models.ordered.counts import Counts, Jet
@@ -173,8 +173,8 @@ def _first(residuals: Floats, counts: Jet) -> list[Floats]:
     return [by_rate, residuals[1:], *by_alpha]
 
 
-def _second(choice: Choice, counts: Jet) -> Iterator[Outer | Diagonal]:
-    yield from choice.second(LEVELS)
+def _second(choice: Choice, counts: Jet) -> Iterator[Second]:
+    yield choice.second(LEVELS)
     deviations = counts.first - _sum_over_levels(counts.first, choice.shares)
     pulls = -choice.shares * deviations
     bends = _sum_over_levels(counts.second, choice.residuals)

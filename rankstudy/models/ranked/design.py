@@ -18,7 +18,9 @@ from rankstudy.settings.ranked_design import MAX_COEFFICIENTS
 class Design:
     covariates: tuple[str, ...]
     scales: Floats  # per covariate; kernels see it divided by this
-    limits: tuple[Flags | None, ...]  # per covariate, the alternatives it enters if not all
+    limits: tuple[
+        Flags | None, ...
+    ]  # per covariate: where a shared coefficient applies, if not to all
     names: tuple[str, ...]  # per coefficient
     covariate_of: Ints
     alternative_of: Ints  # -1 for a coefficient that the alternatives share
@@ -30,7 +32,7 @@ class Design:
         for position, term in enumerate(terms):
             limit, (scale, varies) = _limit_of(term, data), _size_of(term.name, data)
             scales.append(scale)
-            limits.append(limit)
+            limits.append(limit if varies else None)
             if varies:
                 coefficients.append((term.name, position, -1))
             else:

@@ -18,7 +18,8 @@ from rankstudy.settings.ranked_models import Draws
 DEFAULT_DRAWS = Draws(sobol=512)
 MAX_VARIATES = 2**30  # people × draws × tastes; 4 GB
 HALTON_SKIP = 100  # as in mlogit and xlogit, so that results agree digit for digit
-DRAWS_AT_ONCE = 2**15
+DRAWS_AT_ONCE = 2**13
+CHORDS = 2**16
 PRIMES = [n for n in range(2, 200) if all(n % divisor for divisor in range(2, n))]
 
 LEVEL_RATIO = 2**0.25  # between the spacings of successive grids
@@ -118,9 +119,8 @@ def _sequence(
     points = (_halton if halton else _sobol)(len(distributions))
     for start, shares in zip(range(0, length, DRAWS_AT_ONCE), points, strict=False):
         for d, distribution in enumerate(distributions):
-            variates[start : start + DRAWS_AT_ONCE, d] = distribution.quantile(
-                shares[d][: length - start]
-            )
+            own = shares[d][: length - start]
+            variates[start : start + DRAWS_AT_ONCE, d] = _quantiles(distribution, own)
     return variates
 
 
@@ -143,8 +143,36 @@ def _halton(dimensions: int) -> Iterator[list[Floats]]:
 
 def _mirrored(start: int, stop: int, base: int) -> Floats:
     """The numbers from `start` to `stop`, with their digits mirrored about the point."""
-    if stop <= 1:
-        return np.zeros(1)
-    leading = _mirrored(start // base, (stop - 1) // base + 1, base)
-    values = ((leading[:, None] + np.arange(base)) / base).ravel()
-    return values[start % base :][: stop - start]
+    last_digits = _mirrored_digits(base)
+    period = len(last_digits)
+    if stop <= period:
+        return last_digits[start:stop]
+    leading = _mirrored(start // period, (stop - 1) // period + 1, base)
+    return (leading[:, None] / period + last_digits).ravel()[start % period :][: stop - start]
+
+
+@cache
+def _mirrored_digits(base: int) -> Floats:
+    """The same for all numbers of a few digits."""
+    values = np.zeros(1)
+    while len(values) < 256:
+        values = (values[:, None] + np.arange(base)).ravel() / base
+    return values
+
+
+def _quantiles(distribution: Distribution, shares: Floats) -> Floats:
+    """Interpolated where that is exact to single precision, since it is three times as quick."""
+    intercepts, slopes = _chords(distribution)
+    chord = (shares * CHORDS).astype(np.intp)
+    values = intercepts.take(chord) + slopes.take(chord) * shares
+    tails = np.flatnonzero(np.isnan(values))
+    values[tails] = distribution.quantile(shares[tails])
+    return values
+
+
+@cache
+def _chords(distribution: Distribution) -> tuple[Floats, Floats]:
+    knots = np.arange(CHORDS + 1) / CHORDS
+    heights = distribution.quantile(np.where(abs(knots - 0.5) < 0.49, knots, np.nan))
+    slopes = np.diff(heights) * CHORDS
+    return heights[:-1] - slopes * knots[:-1], slopes

@@ -67,5 +67,5 @@ def ranked_kernel(
                 block, tasks, len(beta), mixture, count, shares, stages, race, drawn, moments
             )
             finish(block, tasks, len(beta), count, shares, stages, moments, weights, index, hessian)
-            add_curvature(block, tasks, len(beta), weights, index, hessian)
+            add_curvature(answers, index, tasks, block, hessian)
             add_score(moments.score, weights, index, totals)

@@ -24,16 +24,20 @@ def pack(data: Rankings, design: Design, sort_by: Floats | None = None) -> Answe
     members, weights, first_task, first_row, rows, most_rows = _deal(
         order, shapes, plain(data.people.weights, np.float64), person_start, task_order, task_start
     )
+    specific = sorted(set(design.alternative_of.tolist()) - {-1})
+    slot_of = np.full(len(data.alternatives) + 1, len(specific))
+    slot_of[[*specific, -1]] = [*range(len(specific)), -1]
     return Answers(
         members,
         weights,
         first_task,
         first_row,
         plain(data.rank[rows[:, 0]]),
-        data.alternative.take(rows).astype(np.float64),
+        len(specific),
+        slot_of.astype(np.float64).take(data.alternative.take(rows)),
         design.scaled_values(data, rows),
         design.covariate_of,
-        design.alternative_of,
+        slot_of[design.alternative_of],
         most_rows,
         data.largest_task,
     )

@@ -85,7 +85,7 @@ def scaled_kernel(
                 start += size
         if len(hessian):
             project(block, block.first_row[tasks], linear, slopes, 0, score)
-            add_curvature(block, tasks, linear, weights, index, hessian)
+            add_curvature(answers, index, tasks, block, hessian)
             add_score(score, weights, index, totals)
 
 
