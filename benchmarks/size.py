@@ -19,6 +19,7 @@ from rankstudy.settings.ranked_models import RankedModel
 from rankstudy.simulation.ranked import simulate
 from rankstudy.study.parallel import parallel_map
 from rankstudy.study.seeds import stream
+from rankstudy.study.workers import open_workers
 
 DATA_SETS = 1000
 SEED = 2017
@@ -33,7 +34,8 @@ def results() -> Iterator[Result]:
     for test, other in (("ability", "taste"), ("taste", "ability")):
         for truth in ("neither", other):
             pair = partial(_observed_and_resampled, RankedDGP(**designs[truth]), test)
-            pairs = parallel_map(pair, DATA_SETS, "data sets")
+            with open_workers() as workers:
+                pairs = parallel_map(pair, DATA_SETS, "data sets", workers)
             observed, null = map(Samples.of, zip(*pairs, strict=True))
             detail = f"{DATA_SETS:,} data sets; {observed.failed + null.failed} fits failed"
             work = f"Size of the {test} test when the truth is `{truth}`"

@@ -71,12 +71,19 @@ def simulate(
 
 
 def fit(
-    config: Config, data: Place | pd.DataFrame | None = None, out: Place | None = None
+    config: Config,
+    data: Place | pd.DataFrame | None = None,
+    out: Place | None = None,
+    *,
+    predict: Place | pd.DataFrame | None = None,
 ) -> Analysed:
-    """Fit an analysis' models to its data file, or to `data`. Files are written only to `out`."""
+    """Fit an analysis' models. `data` and `predict` stand in for the config's files.
+
+    Files are written only if `out` is given.
+    """
     from rankstudy.analysis.fit import analyse
 
-    result = analyse(config, data)
+    result = analyse(config, data, predict)
     if out is not None:
         from rankstudy.report.analysis import write_fit
 

@@ -1,5 +1,6 @@
 """The command line: arguments in, text out."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -86,7 +87,7 @@ def run(
 ) -> None:
     """Simulate, fit every model and report.
 
-    The same command resumes a stopped run, or adds replications, cells and models to a finished one.
+    The same command resumes a stopped run, or adds replications, cells and models.
     """
     study = api.read_study(config, replications)
     folder = api.folder_for(study.name, out)
@@ -147,8 +148,9 @@ def fit(config: AnalysisFile, data: Data = None, out: Out = None) -> None:
     from rankstudy.report.analysis import print_fit, write_fit
 
     result = api.fit(config, data)
+    notices = write_fit(result, folder)  # first, so that a closed pipe loses nothing
     print_fit(result, _console())
-    for notice in write_fit(result, folder):
+    for notice in notices:
         print(notice)
     _point_to(folder)
 
@@ -211,4 +213,5 @@ def main() -> None:
         if status == 130:  # typer's answer to Ctrl-C
             print("Stopped. A study resumes when you run the same command.", file=sys.stderr)
             status = 1
+    gc.freeze()  # spares the interpreter a slow last collection of numba's and pandas' objects
     sys.exit(status)

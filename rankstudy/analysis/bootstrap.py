@@ -18,6 +18,7 @@ from rankstudy.settings.ranked_models import RankedModel
 from rankstudy.simulation.ranked import rank_again
 from rankstudy.study.parallel import parallel_map
 from rankstudy.study.seeds import stream
+from rankstudy.study.workers import Workers
 
 LEVEL = 0.05
 
@@ -97,11 +98,13 @@ class Samples:
         return int((self.values >= observed).sum())
 
 
-def run(experiments: Sequence[Experiment], each: int, unit: str, jobs: int | None) -> list[Samples]:
+def run(experiments: Sequence[Experiment], each: int, unit: str, workers: Workers) -> list[Samples]:
     """`each` samples of every experiment."""
     if not experiments:
         return []
-    results = parallel_map(partial(_sample, experiments, each), len(experiments) * each, unit, jobs)
+    results = parallel_map(
+        partial(_sample, experiments, each), len(experiments) * each, unit, workers
+    )
     return [Samples.of(results[start : start + each]) for start in range(0, len(results), each)]
 
 

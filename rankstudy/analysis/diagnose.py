@@ -24,6 +24,7 @@ from rankstudy.readers.reading import Account
 from rankstudy.settings.population import Population
 from rankstudy.settings.ranked_dgp import MAX_ROWS
 from rankstudy.settings.ranked_models import RankedModel
+from rankstudy.study.workers import Workers, open_workers
 
 ROL, LCROL, MIXED_ROL, MIXED_LCROL = "ROL", "LCROL", "Mixed ROL", "Mixed LCROL"
 FEWEST_SAMPLES = 19  # below this, no p-value reaches 5%
@@ -85,7 +86,8 @@ def diagnose(
 
     pairs = _pairs(models)
     obstacle = _obstacle(fitter, models, pairs)
-    tests = [] if obstacle else _tests(fitter, rankings, models, pairs, samples, jobs)
+    with open_workers(jobs) as workers:
+        tests = [] if obstacle else _tests(fitter, rankings, models, pairs, samples, workers)
     by_depth = depths.fits_by_depth(fitter, rankings.depth)
     contrasts = depths.contrast_table(by_depth)
     scaled = coefficient_table({"Hausman–Ruud": fitter.fit(RankedModel(model="hausman_ruud"))})
@@ -159,13 +161,13 @@ def _obstacle(fitter: Fitter, models: Models, pairs: Pairs) -> str | None:
 
 
 def _tests(
-    fitter: Fitter, data: Rankings, models: Models, pairs: Pairs, samples: int, jobs: int | None
+    fitter: Fitter, data: Rankings, models: Models, pairs: Pairs, samples: int, workers: Workers
 ) -> list[RatioTest]:
     experiments = [
         _under_the_null(kind, fitter, data, models[null], models[larger])
         for kind, (null, larger) in pairs.items()
     ]
-    nulls = bootstrap.run(experiments, samples, "bootstrap samples", jobs)
+    nulls = bootstrap.run(experiments, samples, "bootstrap samples", workers)
     tests = [
         _test(kind, pair, bootstrap.statistic(fitter, own.null, own.larger).value, null)
         for (kind, pair), own, null in zip(pairs.items(), experiments, nulls, strict=True)
@@ -174,7 +176,7 @@ def _tests(
     silent = [index for index, test in enumerate(tests) if not test.rejects]
     departures = [yardsticks.departure(tests[i].kind, experiments[i]) for i in silent]
     each = max(samples // SAMPLES_PER_POWER_SAMPLE, FEWEST_SAMPLES)
-    drawn = bootstrap.run([own for own, _ in departures], each, "power samples", jobs)
+    drawn = bootstrap.run([own for own, _ in departures], each, "power samples", workers)
     for index, (_, words), alternative in zip(silent, departures, drawn, strict=True):
         power = nulls[index].power(alternative)
         mcse = sqrt(power * (1 - power) / max(len(alternative.values), 1))

@@ -1,4 +1,4 @@
-"""Newton's method with exact Hessians and lower bounds, safe where the likelihood is not concave."""
+"""Newton's method with exact Hessians and lower bounds, safe on any curvature."""
 
 from math import isfinite
 from typing import NamedTuple
@@ -44,7 +44,7 @@ def maximise(likelihood: Likelihood, theta: Floats) -> Ascent:
         return Ascent(point, False)
     for _ in range(MAX_ITERATIONS):
         step = _bounded_step(point)
-        gain, length = point.evaluation.gradient @ step, np.abs(step).max()
+        gain, length = float(point.evaluation.gradient @ step), np.abs(step).max()
         stalls = stalls + 1 if gain < GAIN_TOLERANCE else 0
         if stalls and length < STEP_TOLERANCE:
             following = None if likelihood.concave else _escape(point)

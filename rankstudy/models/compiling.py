@@ -16,7 +16,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the result on disk."""
-    compiled = numba.njit(error_model="numpy", nogil=True, no_cfunc_wrapper=True)(function)
+    compiled = numba.njit(error_model="numpy", nogil=True)(function)
     config = cast(Any, numba.config)
     users_choice, config.CACHE_DIR = config.CACHE_DIR, str(cache_folder())
     with suppress(RuntimeError):  # nowhere is writable, so each process compiles for itself

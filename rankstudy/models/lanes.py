@@ -68,7 +68,11 @@ def _define(function: Any, arity: int, emit: Callable[..., Any]) -> None:
             return _lanes(*[_lanes] * arity)
         return None
 
-    fixed_arity = [lambda a: typer(a), lambda a, b: typer(a, b), lambda a, b, c: typer(a, b, c)]
+    fixed_arity: list[Any] = [
+        lambda a: typer(a),
+        lambda a, b: typer(a, b),
+        lambda a, b, c: typer(a, b, c),
+    ]
     type_callable(function)(lambda context: fixed_arity[arity - 1])
     lower_builtin(function, *[_LanesType] * arity)(
         lambda context, builder, signature, values: emit(builder, *values)
@@ -199,20 +203,38 @@ def as_floats(context: Any, array: Any) -> Any:
     return _view(array, result, lambda shape: [*shape, cgutils.intp_t(WIDTH)])
 
 
+def _addresses(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """Each lane, and its address in the element at its own position, counted row by row."""
+    array = context.make_array(signature.args[0])(context, builder, values[0])
+    floats = builder.bitcast(array.data, ir.DoubleType().as_pointer())
+    offsets = builder.fptosi(values[1], ir.VectorType(ir.IntType(32), WIDTH))
+    offsets = builder.mul(offsets, offsets.type([WIDTH] * WIDTH))
+    for lane in map(ir.IntType(32), range(WIDTH)):
+        yield (
+            lane,
+            builder.gep(builder.gep(floats, [lane]), [builder.extract_element(offsets, lane)]),
+        )
+
+
 @_intrinsic
-def scatter(context: Any, array: Any, position: Any, value: Any) -> Any:
-    """Store each person's value in the element at their own position, counted row by row."""
+def fetch(context: Any, array: Any, position: Any) -> Any:
+    """array[position], where the position differs from person to person."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        int32 = ir.IntType(32)
-        data = context.make_array(array)(context, builder, values[0]).data
-        floats = builder.bitcast(data, ir.DoubleType().as_pointer())
-        offsets = builder.fptosi(values[1], ir.VectorType(int32, WIDTH))
-        offsets = builder.mul(offsets, offsets.type([WIDTH] * WIDTH))
-        for lane in map(int32, range(WIDTH)):
-            address = builder.gep(
-                builder.gep(floats, [lane]), [builder.extract_element(offsets, lane)]
-            )
+        result = _DOUBLES(ir.Undefined)
+        for lane, address in _addresses(context, builder, signature, values):
+            result = builder.insert_element(result, builder.load(address), lane)
+        return result
+
+    return _lanes(array, _lanes), emit
+
+
+@_intrinsic
+def scatter(context: Any, array: Any, position: Any, value: Any) -> Any:
+    """array[position] = value, likewise."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        for lane, address in _addresses(context, builder, signature, values):
             builder.store(builder.extract_element(values[2], lane), address)
 
     return types.none(array, _lanes, _lanes), emit

@@ -23,7 +23,7 @@ def locate(source: DataSource, folder: Path) -> tuple[Path, str]:
                 f"{path}: the file's SHA-256 is {found}, not the config's. "
                 "Restore the file, or correct `sha256`."
             )
-    return path, str(path)
+    return path, source.path if path.is_file() else str(path)  # reports may be published
 
 
 def _download(address: str, sha256: str) -> Path:

@@ -49,7 +49,7 @@ class Fits:
     @cached_property
     def comparable(self) -> set[str]:
         """The parameters that it estimated and that have a true value."""
-        has_error = (~np.isnan(self.estimates.error)).any(axis=1)
+        has_error = np.count_nonzero(~np.isnan(self.estimates.error), axis=1)
         return {name for name, has in zip(self.parameters, has_error, strict=True) if has}
 
 

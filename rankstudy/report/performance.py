@@ -134,7 +134,8 @@ def evenly(items: Sequence[Any], most: int) -> list[Any]:
 
 def measure_study(results: StudyResults, settings: ReportSettings) -> Performance:
     rows: dict[str, list[Rows]] = defaultdict(list)
-    cells, coefficients = [], {}
+    cells = []
+    coefficients: dict[str, None] = {}
     messages: dict[str, Counter[str]] = {label: Counter() for label in results.models}
     pairs = _pairs(results.models, settings)
     wanted = [figure.at for figure in settings.figures or () if not figure.is_over_grid]

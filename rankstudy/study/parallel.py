@@ -20,7 +20,7 @@ from warnings import catch_warnings, filterwarnings
 from rankstudy.data import Ints
 from rankstudy.study.processes import ATTEMPTS
 from rankstudy.study.progress import progress
-from rankstudy.study.workers import Workers, open_workers
+from rankstudy.study.workers import Workers
 
 T = TypeVar("T")
 
@@ -46,12 +46,12 @@ class Finished(NamedTuple):
 
 
 def parallel_map(
-    function: Callable[[int], T], total: int, unit: str, jobs: int | None = None
+    function: Callable[[int], T], total: int, unit: str, workers: Workers
 ) -> list[T | None]:
     """`function(1)` to `function(total)`, with progress. None stands for a task given up."""
     results: list[T | None] = [None] * total
     job = Job(partial(_each, function), range(1, total + 1))
-    with open_workers(jobs) as workers, progress(unit, total) as advance:
+    with progress(unit, total) as advance:
         for batch in run_jobs([job], workers):
             for number, value in zip(batch.job.numbers, batch.value or [None], strict=True):
                 results[number - 1] = value

@@ -65,7 +65,9 @@ def tally(solution: Solution, data: Dataset, rule: ClassRule = "most_probable") 
     from rankstudy.models.ranked.prediction import expected_ranks, first_place
 
     loglik = data.people.weights @ solution.likelihood.on(data).log_probabilities(solution.theta)
-    return ranked_tally(loglik, first_place(solution, data), expected_ranks(solution, data), data)
+    return ranked_tally(
+        float(loglik), first_place(solution, data), expected_ranks(solution, data), data
+    )
 
 
 def study_scores(fit: Fit, holdout: Dataset | None, dgp: object) -> dict[str, float]:
@@ -92,7 +94,7 @@ def ranked_tally(loglik: float, first: Floats, expected: Floats, data: Rankings)
         hits[tasks] = (best & favourite).sum(axis=1) / (best.sum(axis=1) * favourite.sum(axis=1))
         correlations[tasks] = _spearman(observed, _without_noise(expected[rows]))
     weights = data.people.weights[data.person_of_task]
-    return RankedTally(float(loglik), weights.sum(), weights @ hits, weights @ correlations)
+    return RankedTally(loglik, weights.sum(), float(weights @ hits), float(weights @ correlations))
 
 
 def _tasks_by_size(data: Rankings) -> Iterator[tuple[Ints, Ints]]:

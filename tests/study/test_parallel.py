@@ -11,20 +11,25 @@ from rankstudy.study.parallel import Job, parallel_map, run_jobs
 from rankstudy.study.workers import open_workers
 
 
+def mapped(function, total, unit, jobs):
+    with open_workers(jobs) as workers:
+        return parallel_map(function, total, unit, workers)
+
+
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_results_come_back_in_order(jobs):
-    assert parallel_map(sqrt, 3000, "roots", jobs) == [sqrt(n) for n in range(1, 3001)]
+    assert mapped(sqrt, 3000, "roots", jobs) == [sqrt(n) for n in range(1, 3001)]
 
 
 def test_a_dead_workers_tasks_are_retried_and_a_killer_is_given_up(tmp_path):
-    squares = parallel_map(partial(square_unless_marked, tmp_path / "died"), 30, "squares", 2)
+    squares = mapped(partial(square_unless_marked, tmp_path / "died"), 30, "squares", 2)
     assert (tmp_path / "died").exists()
     assert squares == [None if n == 7 else n**2 for n in range(1, 31)]
 
 
 def test_an_exception_in_a_worker_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
-        parallel_map(partial(log, 2), 5, "logarithms", 2)  # to base 1
+        mapped(partial(log, 2), 5, "logarithms", 2)  # to base 1
 
 
 def test_a_batch_that_turns_out_slow_hands_the_rest_back(monkeypatch):
@@ -36,14 +41,14 @@ def test_a_batch_that_turns_out_slow_hands_the_rest_back(monkeypatch):
 
 
 def test_linear_algebra_has_one_thread_in_this_process_too():
-    pools = parallel_map(lambda _: threadpool_info(), 1, "checks", jobs=1)[0]
+    pools = mapped(lambda _: threadpool_info(), 1, "checks", jobs=1)[0]
     assert {pool["num_threads"] for pool in pools} == {1}
 
 
 @pytest.mark.parametrize("jobs", [0, -1, 10**6])
 def test_a_bad_number_of_jobs_is_refused(jobs):
     with pytest.raises(InputError, match="--jobs"):
-        parallel_map(sqrt, 1, "roots", jobs)
+        mapped(sqrt, 1, "roots", jobs)
 
 
 def test_without_a_terminal_progress_is_a_few_plain_lines(capsys, monkeypatch):

@@ -208,7 +208,7 @@ def _softmax_sums(shares: Floats, matrix: Floats, weights: Floats) -> Floats:
         entries[i] -= weighted[i]
         for j, entry in enumerate(entries):
             sums[i, :, j] = sums[j, :, i] = weighted_gram(matrix, entry)
-    return sums.reshape(size * width, -1)
+    return sums.reshape(size * width, size * width)
 
 
 def _weighted_sum(first: Sequence[Floats], matrices: Sequence[Floats], weights: Floats) -> Floats:

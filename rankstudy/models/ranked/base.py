@@ -8,7 +8,8 @@ import numpy as np
 from rankstudy.data import Floats, Rankings
 from rankstudy.models.lanes import WIDTH
 from rankstudy.models.likelihood import Evaluation, Likelihood
-from rankstudy.models.ranked.block import Answers, Totals
+from rankstudy.models.ranked.block import Answers
+from rankstudy.models.ranked.chain import Totals
 from rankstudy.models.ranked.design import Design
 from rankstudy.models.ranked.packing import by_person
 from rankstudy.models.ranked.separation import explain_unbeaten

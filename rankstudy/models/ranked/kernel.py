@@ -12,14 +12,8 @@ from rankstudy.models.compiling import kernel
 from rankstudy.models.lanes import (
     as_lanes,
 )
-from rankstudy.models.ranked.block import (
-    Answers,
-    Totals,
-    add_curvature,
-    add_score,
-    gather,
-    new_block,
-)
+from rankstudy.models.ranked.block import Answers, gather, new_block
+from rankstudy.models.ranked.chain import Totals, add_curvature, add_score
 from rankstudy.models.ranked.components import (
     Mixture,
     Nodes,
@@ -55,7 +49,7 @@ def ranked_kernel(
     drawn, moments = new_drawn(mixture, nodes.most), new_moments(answers, mixture)
     weights, hessian = as_lanes(answers.weights), as_lanes(totals.hessian)
     for index in range(len(answers.members)):
-        tasks, count = gather(answers, index, beta, block), nodes.sizes[index]
+        tasks, count = gather(block, index, beta), nodes.sizes[index]
         draw_tastes(answers, mixture, nodes, index, spreads, drawn)
         set_chance(block, tasks, mixture, drawn.chance)
         set_components(block, tasks, mixture, nodes, index, stages, race, drawn)
@@ -66,6 +60,6 @@ def ranked_kernel(
             sum_moments(
                 block, tasks, len(beta), mixture, count, shares, stages, race, drawn, moments
             )
-            finish(block, tasks, len(beta), count, shares, stages, moments, weights, index, hessian)
-            add_curvature(answers, index, tasks, block, hessian)
-            add_score(moments.score, weights, index, totals)
+            finish(block, tasks, len(beta), count, shares, stages, moments, weights[index], hessian)
+            add_curvature(block, tasks, weights[index], hessian)
+            add_score(moments.score, weights[index], index, totals)

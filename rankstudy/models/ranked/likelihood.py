@@ -12,7 +12,7 @@ from rankstudy.models.lanes import WIDTH
 from rankstudy.models.likelihood import Evaluation, Solver
 from rankstudy.models.ranked import integration, starts
 from rankstudy.models.ranked.base import KernelLikelihood
-from rankstudy.models.ranked.block import Totals
+from rankstudy.models.ranked.chain import Totals
 from rankstudy.models.ranked.integration import Grid
 from rankstudy.models.ranked.kernel import ranked_kernel
 from rankstudy.models.ranked.packing import by_person, pack
@@ -44,10 +44,10 @@ class RankedLikelihood(KernelLikelihood):
         if len(tastes) == 1 and model.draws is None:
             covariate = self.design.column(tastes.coefficients[0], data)
             self.sharpness = integration.sharpness(covariate, data)
-            self.answers = pack(data, self.design, sort_by=self.sharpness)
+            self.answers = pack(data, self.design, tastes.coefficients, self.sharpness)
             self._use(Grid(HEADROOM * starts.FIRST_SPREAD))
         else:
-            self.answers = pack(data, self.design)
+            self.answers = pack(data, self.design, tastes.coefficients)
             draws = model.draws or integration.DEFAULT_DRAWS
             self.nodes = (
                 integration.simulated(self.answers, len(data.people), tastes.distributions, draws)

@@ -12,15 +12,10 @@ from rankstudy.data import Floats
 from rankstudy.models.compiling import step
 from rankstudy.models.lanes import (
     LaneArray,
+    Lanes,
 )
-from rankstudy.models.ranked.block import (
-    Answers,
-    Block,
-    clear,
-    new_lanes,
-    new_row,
-    project,
-)
+from rankstudy.models.ranked.block import Answers, Block, clear, new_lanes, new_row
+from rankstudy.models.ranked.chain import project
 from rankstudy.models.ranked.components import Drawn, Mixture, has_ties, set_utilities
 from rankstudy.models.ranked.stages import (
     Stages,
@@ -131,7 +126,7 @@ def _add_mean_curvature(
     for m in range(len(mixture.taste)):
         d, rate = mixture.taste[m], moments.rates[m]
         for i in range(size):
-            block.cross[first + i, m] += rate * moments.curved[i, d]
+            block.cross[m, first + i] += rate * moments.curved[i, d]
         for n in range(m + 1):
             shared = moments.taste_curvature[d, mixture.taste[n]]
             moments.second[offset + n, offset + m] += rate * moments.rates[n] * shared
@@ -158,7 +153,7 @@ def _add_scores(
         for row in range(rows):
             score[c, row] = stages.slopes[c, row]
     else:
-        project(block, rows, offset, stages.slopes, c, score)
+        project(block, tasks, stages.slopes, c, score)
     for d in range(len(mixture.column)):
         total = 0.0
         for row in range(rows):
@@ -187,16 +182,15 @@ def finish(
     shares: Floats,
     stages: Stages,
     moments: Moments,
-    weights: LaneArray,
-    index: int,
+    weight: Lanes,
     hessian: LaneArray,
 ) -> None:
     """Leave the person's score in `moments.score`, and add the variance of the scores."""
-    offset, nonlinear = _coordinates(block, tasks, linear), block.cross.shape[1]
-    size, weight, score = linear + nonlinear, weights[index], moments.score
+    offset, nonlinear = _coordinates(block, tasks, linear), len(block.cross)
+    size, score = linear + nonlinear, moments.score
     for c in range(len(shares)):
         if tasks == 1:
-            project(block, offset, linear, moments.class_scores, c, moments.projected)
+            project(block, tasks, moments.class_scores, c, moments.projected)
         for k in range(linear if tasks == 1 else 0, size):
             moments.projected[c, k] = moments.class_scores[c, k - linear + offset]
     for k in range(size):
@@ -211,7 +205,7 @@ def finish(
             if tasks > 1 or j >= offset:
                 hessian[j - offset + linear, i - offset + linear] += weight * moments.second[j, i]
             elif i >= offset:
-                block.cross[j, i - offset] += moments.second[j, i]
+                block.cross[i - offset, j] += moments.second[j, i]
             else:
                 block.curvature[j, i - j] += moments.second[j, i]
     for c in range(len(hessian) - size):

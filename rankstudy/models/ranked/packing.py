@@ -1,5 +1,7 @@
 """Sorting people into blocks whose answers have one shape."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from rankstudy.data import MAX_CHOICE_SET, Floats, Ints, Rankings
@@ -11,7 +13,9 @@ from rankstudy.models.ranked.design import Design
 _SALTS = np.random.default_rng(0).integers(-(2**63), 2**63 - 1, MAX_CHOICE_SET)
 
 
-def pack(data: Rankings, design: Design, sort_by: Floats | None = None) -> Answers:
+def pack(
+    data: Rankings, design: Design, random: Sequence[int] = (), sort_by: Floats | None = None
+) -> Answers:
     """People who are close in `sort_by` share a block where their shapes allow."""
     person_start, task_start = plain(data.person_start), plain(data.task_start)
     task_shapes = _hash_tasks(task_start, plain(data.rank), _SALTS)
@@ -27,17 +31,20 @@ def pack(data: Rankings, design: Design, sort_by: Floats | None = None) -> Answe
     specific = sorted(set(design.alternative_of.tolist()) - {-1})
     slot_of = np.full(len(data.alternatives) + 1, len(specific))
     slot_of[[*specific, -1]] = [*range(len(specific)), -1]
+    is_dense = design.alternative_of < 0
+    is_dense[list(random)] = True
     return Answers(
         members,
         weights,
         first_task,
         first_row,
         plain(data.rank[rows[:, 0]]),
-        len(specific),
+        len(specific) + 1,
         slot_of.astype(np.float64).take(data.alternative.take(rows)),
         design.scaled_values(data, rows),
         design.covariate_of,
         slot_of[design.alternative_of],
+        is_dense,
         most_rows,
         data.largest_task,
     )

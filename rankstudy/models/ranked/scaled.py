@@ -10,7 +10,7 @@ from rankstudy.data import Floats, Rankings
 from rankstudy.errors import InputError
 from rankstudy.models.likelihood import Solver
 from rankstudy.models.ranked.base import KernelLikelihood
-from rankstudy.models.ranked.block import Totals
+from rankstudy.models.ranked.chain import Totals
 from rankstudy.models.ranked.design import Design
 from rankstudy.models.ranked.packing import pack
 from rankstudy.models.ranked.scaled_kernel import scaled_kernel

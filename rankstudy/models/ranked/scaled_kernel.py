@@ -12,18 +12,8 @@ from numba.extending import register_jitable
 from rankstudy.data import Floats
 from rankstudy.models.compiling import kernel, step
 from rankstudy.models.lanes import LaneArray, Lanes, as_lanes, exp, log, maximum
-from rankstudy.models.ranked.block import (
-    Answers,
-    Totals,
-    add_curvature,
-    add_score,
-    clear,
-    gather,
-    new_block,
-    new_lanes,
-    new_row,
-    project,
-)
+from rankstudy.models.ranked.block import Answers, clear, gather, new_block, new_lanes, new_row
+from rankstudy.models.ranked.chain import Totals, add_curvature, add_score, project
 
 
 class Lattice(NamedTuple):
@@ -52,7 +42,7 @@ def scaled_kernel(
     weights, hessian = as_lanes(answers.weights), as_lanes(totals.hessian)
     loglik = as_lanes(totals.loglik)
     for index in range(len(answers.members)):
-        tasks = gather(answers, index, beta, block)
+        tasks = gather(block, index, beta)
         loglik[index] = 0.0
         clear(slopes, 1, answers.most_rows)
         clear(score, 1, linear + free_scales)
@@ -79,14 +69,14 @@ def scaled_kernel(
                             if i < rows:
                                 block.curvature[start + j, i - j] += entry
                             elif j < rows and m >= 0:
-                                block.cross[start + j, m] += entry
+                                block.cross[m, start + j] += entry
                             elif j >= rows and n >= 0:
                                 hessian[linear + n, linear + m] += weights[index] * entry
                 start += size
         if len(hessian):
-            project(block, block.first_row[tasks], linear, slopes, 0, score)
-            add_curvature(answers, index, tasks, block, hessian)
-            add_score(score, weights, index, totals)
+            project(block, tasks, slopes, 0, score)
+            add_curvature(block, tasks, weights[index], hessian)
+            add_score(score, weights[index], index, totals)
 
 
 @register_jitable

@@ -47,7 +47,7 @@ def lollipop(drawing: Drawing) -> Chart:
     origin, margins = drawing.ideal or 0, Z * rows[f"{measure}_mcse"].fillna(0)
     span = [(origin, 0), *((x, 0) for x in (*rows[measure] - margins, *rows[measure] + margins))]
     for axes, (model, frame) in zip(panels, by_model, strict=True):
-        look = drawing.look(model) | {"linestyle": "none"}
+        look: dict[str, Any] = drawing.look(model) | {"linestyle": "none"}
         y, value = [*map(names.index, frame["parameter"])], frame[measure]
         margin = margins[frame.index]
         axes.axvline(origin, **GUIDE_LINE)
