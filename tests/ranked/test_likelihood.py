@@ -114,7 +114,10 @@ def test_probabilities_equal_enumeration(model, seed):
 @settings(max_examples=3)
 @given(seed=st.integers(0, 10**6))
 def test_derivatives_equal_finite_differences(model, seed):
-    likelihood, theta = at_random_point(model, messy_rankings(seed), seed)
+    check_derivatives(*at_random_point(model, messy_rankings(seed), seed))
+
+
+def check_derivatives(likelihood, theta):
     _, gradient, hessian = likelihood.evaluate(theta)
     scores = likelihood.scores(theta)
     for k, step in enumerate(1e-5 * np.eye(len(theta))):
@@ -158,6 +161,25 @@ def test_a_large_tie_of_equals_has_its_closed_form(size, worth):
     left = np.arange(1, size + 1) * worth
     found = probability_at_worths([list(range(size)), [size]], [worth] * size + [1])
     assert found == pytest.approx(np.log(left / (left + 1)).sum(), abs=1e-8)
+
+
+@pytest.mark.parametrize("depth", [None, 4])
+def test_a_tie_too_large_for_subsets_has_exact_values_and_derivatives(depth):
+    rng = np.random.default_rng(0)
+    answer = [[[[7], [0, 1, 2, 3, 4, 5], [6]]]]
+    data = rankings(answer, 8, {"w": rng.normal(size=8)})
+    model = RankedModel(model="lcrol", classes=[0, 3, 5, 7], depth=depth)
+    likelihood = likelihood_for(model, data, terms("intercept", "w"))
+    shares = rng.dirichlet(np.ones(len(likelihood.names) - 8))
+    theta = np.append(rng.normal(size=8), shares)
+    value = likelihood.natural(theta)
+    utilities = np.append(value[:7], 0)[data.alternative] + value[7] * data.covariates["w"]
+    by_class = [
+        enumerated(utilities[:, None], data.rank, np.arange(8) < k, depth)[0]
+        for k in (0, 3, 5, 7)[: len(shares)]
+    ]
+    assert likelihood.log_probabilities(theta) == pytest.approx(np.log(shares @ by_class), abs=1e-8)
+    check_derivatives(likelihood, theta)
 
 
 def test_both_tie_algorithms_agree_on_a_tie_of_ten():

@@ -7,21 +7,29 @@ tied alternatives with probability
     ∫ P(at least n of them have arrived by t) exp(-t) dt,
 
 which a trapezoid rule in log t gives to about 1e-9. n is the size of the tie, unless an ability
-class or a depth ends inside it.
+class or a depth ends inside it. For a small tie, summing over its subsets is quicker.
 """
 
 import math
 from typing import NamedTuple
 
+import numpy as np
 from numba.extending import register_jitable
 
+from rankstudy.data import Floats
 from rankstudy.models.compiling import long_step, step
 from rankstudy.models.lanes import LaneArray, exp, exp_and_complement, log, maximum, minimum
 from rankstudy.models.ranked.block import Block, clear, new_lanes, new_row
+from rankstudy.models.ranked.lattice import Lattice, differentiate, new_lattice, sum_orders
 from rankstudy.models.ranked.stages import Stages
+
+SMALL_TIE = 5
 
 
 class Race(NamedTuple):
+    lattice: Lattice
+    unit_scales: Floats
+    log_worth: LaneArray
     worth: LaneArray
     arrived: LaneArray  # probabilities at the current time
     absent: LaneArray
@@ -37,6 +45,9 @@ class Race(NamedTuple):
 @register_jitable
 def new_race(size: int) -> Race:
     return Race(
+        new_lattice(SMALL_TIE, SMALL_TIE + 1),
+        np.ones(SMALL_TIE),
+        new_row(size),
         new_row(size),
         new_row(size),
         new_row(size),
@@ -59,13 +70,16 @@ def add_ties(
     while start < last and block.tie_end[start] <= last:  # a tie for last place is certain
         end = block.tie_end[start]
         if end - start > 1:
-            _set_worths(stages.utility, start, end, last, race.worth)
+            _set_worths(stages.utility, start, end, last, race.log_worth)
             known = 0
             for c in range(len(stages.reach)):
                 places = min(first + stages.reach[c], end) - start
                 if places > known:
                     known = places
-                    _run(race, end - start, end - start - places, derivatives)
+                    if end - start <= SMALL_TIE:
+                        _sum_subsets(race, end - start, places, derivatives)
+                    else:
+                        _run(race, end - start, end - start - places, derivatives)
                 if known and derivatives:
                     _add_derivatives(stages, race, node, c, first, start, end, last)
                 elif known:
@@ -74,15 +88,31 @@ def add_ties(
 
 
 @step
-def _set_worths(utility: LaneArray, start: int, end: int, last: int, worth: LaneArray) -> None:
+def _set_worths(utility: LaneArray, start: int, end: int, last: int, logs: LaneArray) -> None:
     top = 0.0
     for row in range(end, last):
         top = maximum(top, utility[row])
     below = exp(-top)
     for row in range(end, last):
         below += exp(utility[row] - top)
+    top += log(below)
     for row in range(start, end):
-        worth[row - start] = exp(minimum(utility[row] - top, 50.0)) / below  # e^50 always wins
+        logs[row - start] = utility[row] - top
+
+
+@step
+def _sum_subsets(race: Race, size: int, places: int, derivatives: bool) -> None:
+    lattice, scales = race.lattice, race.unit_scales[:places]
+    for j in range(size):
+        lattice.utility[j] = race.log_worth[j]
+    lattice.utility[size] = 0.0
+    race.result[0] = log(sum_orders(lattice, size, size, scales))
+    if derivatives:
+        differentiate(lattice, size, size, scales)
+        for j in range(size):
+            race.slopes[j] = lattice.slopes[j]
+            for other in range(j, size):
+                race.curvature[j, other] = lattice.second[j, other]
 
 
 @step
@@ -102,6 +132,7 @@ def _run(race: Race, size: int, spare: int, derivatives: bool) -> None:
     clear(curvature, size, size)
     for j in range(size):
         race.slopes[j] = later[size, j] = 0.0
+        race.worth[j] = exp(minimum(race.log_worth[j], 50.0))  # which always wins
     later[size, 0] = 1.0
     probability = 0.0
     spacing = min(0.3, 0.75 / math.sqrt(size + 3))
