@@ -12,7 +12,8 @@ from rankstudy.errors import InputError
 from rankstudy.readers.labels import as_text, read_labels, without_no_value
 from rankstudy.readers.rank_columns import FEW_ROWS, rank_column_options
 from rankstudy.readers.request import Request
-from rankstudy.readers.table import Column, Columns, Table, listing, name_key, shared_start
+from rankstudy.readers.table import Column, Columns, Table, name_key, shared_start
+from rankstudy.wording import listing
 
 LIST_SEPARATORS = ";>|,"
 _SAMPLE_ROWS = 300

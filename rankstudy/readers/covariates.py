@@ -18,10 +18,11 @@ from rankstudy.readers.labels import (
 )
 from rankstudy.readers.numbers import parse_numbers, read_numbers
 from rankstudy.readers.roster import Roster
-from rankstudy.readers.table import Column, Table, listing, name_key
+from rankstudy.readers.table import Column, Table, name_key
 from rankstudy.settings.base import suggest
 from rankstudy.settings.model import Term
 from rankstudy.settings.source import DataSource
+from rankstudy.wording import listing
 
 MAX_LEVELS = 100
 # Such as 12 kg, $1,200, (5) and 1,5: numbers that were written some other way.

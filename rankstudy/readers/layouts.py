@@ -23,9 +23,10 @@ from rankstudy.readers.labels import (
 )
 from rankstudy.readers.numbers import read_numbers
 from rankstudy.readers.roster import filled_labels
-from rankstudy.readers.table import Column, Columns, Table, listing
+from rankstudy.readers.table import Column, Columns, Table
 from rankstudy.settings.base import suggest
 from rankstudy.settings.source import DataSource
+from rankstudy.wording import listing
 
 MAX_ALTERNATIVES = 10_000
 MAX_RANK = 10_000

@@ -20,9 +20,10 @@ from rankstudy.readers.rankings import read_rankings
 from rankstudy.readers.reading import Account, Content, Reading
 from rankstudy.readers.request import USUAL_COLUMNS, Request
 from rankstudy.readers.roster import Roster
-from rankstudy.readers.table import Columns, Table, listing, name_key
+from rankstudy.readers.table import Columns, Table, name_key
 from rankstudy.settings.model import Term
 from rankstudy.settings.source import DataSource, Exclusions
+from rankstudy.wording import listing
 
 Data: TypeAlias = Path | str | pd.DataFrame
 

@@ -11,11 +11,12 @@ from rankstudy.readers.labels import NO_VALUE, positions, read_labels
 from rankstudy.readers.numbers import parse_numbers, read_numbers
 from rankstudy.readers.reading import Content
 from rankstudy.readers.roster import Roster
-from rankstudy.readers.table import Column, listing
+from rankstudy.readers.table import Column
 from rankstudy.readers.tasks import first_repeat
 from rankstudy.settings.base import suggest
 from rankstudy.settings.model import Term
 from rankstudy.settings.source import DataSource
+from rankstudy.wording import listing
 
 MAX_OUTCOME_LEVELS = 101
 

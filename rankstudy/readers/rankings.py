@@ -12,11 +12,12 @@ from rankstudy.readers.labels import natural_order, positions
 from rankstudy.readers.layouts import Entries, read_entries
 from rankstudy.readers.reading import Content
 from rankstudy.readers.roster import Roster
-from rankstudy.readers.table import Columns, Table, listing
+from rankstudy.readers.table import Columns, Table
 from rankstudy.readers.tasks import Tasks, sort_into_tasks
 from rankstudy.settings.base import suggest
 from rankstudy.settings.model import Term
 from rankstudy.settings.source import DataSource
+from rankstudy.wording import listing
 
 _UNRANKED = {
     "last": "tied below the ranked ones",

@@ -12,8 +12,8 @@ from rankstudy.data import MAX_CHOICE_SET, Flags, Ints, owners
 from rankstudy.readers.labels import encode
 from rankstudy.readers.layouts import MAX_RANK, Entries
 from rankstudy.readers.roster import Roster, filled_labels, first_places
-from rankstudy.readers.table import listing
 from rankstudy.settings.source import DataSource
+from rankstudy.wording import listing
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,8 +14,9 @@ from rankstudy.readers.headers import HEAD_ROWS, Header, Row, find_header
 from rankstudy.readers.labels import positions
 from rankstudy.readers.request import Request
 from rankstudy.readers.sheets import cells_by_column, check_size, no_table, sheet_table
-from rankstudy.readers.table import Table, listing
+from rankstudy.readers.table import Table
 from rankstudy.settings.base import suggest
+from rankstudy.wording import listing
 
 MAX_UNPACKED_BYTES = 2**30
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from rankstudy.data import Dataset, Rankings
 from rankstudy.errors import InputError
 from rankstudy.report.csv import csv_text
-from rankstudy.report.text import counted
+from rankstudy.wording import counted
 
 EXACT_DIGITS = 17
 

@@ -24,10 +24,11 @@ from rankstudy.report.page import (
 )
 from rankstudy.report.performance import Performance, measure_study
 from rankstudy.report.table import Table
-from rankstudy.report.text import counted, plain
+from rankstudy.report.text import plain
 from rankstudy.settings.report import ReportSettings
 from rankstudy.study.chunks import ESTIMATES
 from rankstudy.study.results import StudyResults
+from rankstudy.wording import counted
 from rankstudy.written import writing
 
 TERMINAL_ROWS = 16

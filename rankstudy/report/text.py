@@ -49,10 +49,6 @@ def bracketed(value: float, second: float, digits: int = 3) -> str:
     return f"{first} ({inner})" if first and inner else first
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def plain(text: str) -> str:
     """On one line, with nothing that a terminal would obey."""
     return _CONTROL.sub(" ", text)

@@ -6,6 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from rankstudy.wording import listing
+
 
 class Settings(BaseModel):
     model_config = ConfigDict(
@@ -47,7 +49,6 @@ def suggest(name: str, known: Iterable[str]) -> str:
     by_folded = {option.casefold(): option for option in known}
     if close := get_close_matches(name.casefold(), by_folded, n=1):
         return f"Did you mean '{by_folded[close[0]]}'?"
-    options = list(by_folded.values())
-    if not options:
+    if not by_folded:
         return "There are none to choose from."
-    return f"Choose from: {', '.join(options[:30])}{', …' if len(options) > 30 else ''}."
+    return f"Choose from: {listing(by_folded.values())}."

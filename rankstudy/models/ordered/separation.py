@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from rankstudy.data import Outcomes
+from rankstudy.wording import listing
 
-MOST_NAMES = 12
+MAX_NAMES = 12
 
 
 def explain_flatness(data: Outcomes, covariates: Sequence[str]) -> str | None:
@@ -17,9 +18,7 @@ def explain_flatness(data: Outcomes, covariates: Sequence[str]) -> str | None:
         return f"nobody is at level '{empty}'. Merge it with a neighbour, or collect more answers."
     if not covariates or _collinear(data, covariates):
         return None
-    listed = ", ".join(covariates[:MOST_NAMES])
-    if len(covariates) > MOST_NAMES:
-        listed += f" and {len(covariates) - MOST_NAMES} more"
+    listed = listing(covariates, MAX_NAMES)
     example = next(filter(None, (_empty_cell(data, name) for name in covariates)), "")
     return (
         f"no usable estimate for {listed}: the likelihood is flat or keeps rising as coefficients "

@@ -14,8 +14,9 @@ from rankstudy.report.analysis import tables
 from rankstudy.report.analysis.output import account_block, print_account, print_blocks, publish
 from rankstudy.report.page import Block, Notice, Page, Section, provenance
 from rankstudy.report.table import Table
-from rankstudy.report.text import bracketed, counted, number
+from rankstudy.report.text import bracketed, number
 from rankstudy.study.versions import all_versions
+from rankstudy.wording import counted
 
 
 def print_diagnosis(result: Diagnosis, console: Console | None = None) -> None:

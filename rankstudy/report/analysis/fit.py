@@ -11,8 +11,8 @@ from rankstudy.report.analysis.output import account_block, print_account, print
 from rankstudy.report.analysis.plan import PLAN_FILE, plan_files
 from rankstudy.report.csv import csv_text
 from rankstudy.report.page import Block, Code, Page, Section, provenance
-from rankstudy.report.text import counted
 from rankstudy.study.versions import all_versions
+from rankstudy.wording import counted
 
 ALWAYS_WRITTEN = ("coefficients", "models")
 WRITTEN_IF_ANY = (

@@ -1,0 +1,13 @@
+"""Lists and counts as messages and reports put them."""
+
+from collections.abc import Iterable
+
+
+def listing(names: Iterable[str], most: int = 30) -> str:
+    """Such as `a, b, … (40 in all)`."""
+    names = list(names)
+    return ", ".join(names[:most]) + (f", … ({len(names):,} in all)" if len(names) > most else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
