@@ -80,7 +80,7 @@ def diagnose(
     rankings = _rankings(survey)
     announce()
     fitter = Fitter(rankings, settings.terms, settings.seed)
-    with survey.blaming("terms"):
+    with survey.document.blaming("terms"):
         models = _models(survey, rankings)
         fits = {label: fitter.fit(model) for label, model in models.items()}
 

@@ -10,7 +10,7 @@ from rankstudy.data import Dataset
 from rankstudy.estimation.fitter import Fitter
 from rankstudy.models.kernel_cache import announce
 from rankstudy.settings.analysis import Analysis
-from rankstudy.settings.base import suggest
+from rankstudy.settings.ratios import check_ratios
 from rankstudy.study.fitting import fit_any
 
 
@@ -51,7 +51,7 @@ def _fit_all(survey: Survey, data: Dataset) -> Fits:
     fitter = Fitter(data, settings.terms, settings.seed)
     fits = {}
     for label, model in settings.models.items():
-        with survey.blaming("models", label):
+        with survey.document.blaming("models", label):
             fits[label] = fit_any(fitter, model, survey.document.folder, settings.seed)
     return fits
 
@@ -60,8 +60,5 @@ def _check_ratios(survey: Survey, fits: Fits) -> None:
     if not all(fit.names for fit in fits.values()):
         return  # a user's estimator failed, and may have had the names
     known = dict.fromkeys(name for fit in fits.values() for name in fit.names)
-    for index, ratio in enumerate(survey.settings.ratios):
-        for key, name in (("numerator", ratio.numerator), ("denominator", ratio.denominator)):
-            if name not in known:
-                message = f"no model has a parameter '{name}'. {suggest(name, known)}"
-                raise survey.document.error(message, "ratios", index, key)
+    with survey.document.blaming():
+        check_ratios(survey.settings.ratios, known)

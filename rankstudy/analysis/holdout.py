@@ -31,7 +31,7 @@ def divide(survey: Survey, holdout: Holdout) -> Iterator[Split]:
     data, seed = survey.reading.data, survey.settings.seed
     if holdout.column:
         marked = _marked(survey.reading, holdout.column)
-    with survey.blaming("holdout"):
+    with survey.document.blaming("holdout"):
         if holdout.class_rules and not isinstance(data, Outcomes):
             raise InputError("`class_rules` are for ordered outcomes. Remove them")
         if holdout.folds:

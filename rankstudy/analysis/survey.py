@@ -1,7 +1,5 @@
 """An analysis config together with the data that it names."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -9,11 +7,9 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from rankstudy.config.document import Document
-from rankstudy.errors import InputError
 from rankstudy.readers.load import read_data, read_new_data
 from rankstudy.readers.reading import Reading
 from rankstudy.settings.analysis import Analysis
-from rankstudy.settings.base import SettingError
 from rankstudy.settings.model import BuiltInModel, Term
 from rankstudy.settings.ordered_models import OrderedModel
 
@@ -32,16 +28,6 @@ class Survey:
 
     def read_new(self, new: DataFile) -> Reading:
         return read_new_data(self.settings.data, _all_terms(self.settings), self.reading, new)
-
-    @contextmanager
-    def blaming(self, *path: str | int) -> Iterator[None]:
-        """Point a fault that shows only with the data at its place in the config."""
-        try:
-            yield
-        except SettingError as fault:
-            raise self.document.error(str(fault), *path, *fault.path) from None
-        except InputError as fault:
-            raise self.document.error(str(fault), *path) from None
 
 
 def read_survey(settings: Analysis, document: Document, data: DataFile | None) -> Survey:

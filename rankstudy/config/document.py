@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 
 from rankstudy.config.yaml_reader import MAX_DEPTH, MAX_VALUES, KeyPath, read_yaml
 from rankstudy.errors import InputError
+from rankstudy.settings.base import SettingError
 
 MAX_BYTES = 2**20
 MAX_FAULTS_SHOWN = 20
@@ -47,6 +49,16 @@ class Document:
         if hidden := len(ordered) - len(shown):
             shown.append(f"... and {hidden} more.")
         return InputError("\n".join(shown))
+
+    @contextmanager
+    def blaming(self, *path: str | int) -> Iterator[None]:
+        """Give a fault that is raised inside its place in the config."""
+        try:
+            yield
+        except SettingError as fault:
+            raise self.error(str(fault), *path, *fault.path) from None
+        except InputError as fault:
+            raise self.error(str(fault), *path) from None
 
     def _line(self, path: KeyPath) -> int:
         while path and path not in self.lines:

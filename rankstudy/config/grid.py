@@ -10,9 +10,8 @@ from math import prod
 from typing import Any, NoReturn
 
 from rankstudy.config.yaml_reader import DECIMAL_POINT, KeyPath, scalar
-from rankstudy.settings.base import SettingError, suggest
+from rankstudy.settings.base import GridValue, SettingError, suggest
 from rankstudy.settings.report import RESULT_COLUMNS
-from rankstudy.settings.study import GridValue
 
 MAX_CELLS = 10_000
 NAME = re.compile(r"[^\W\d_]\w*")

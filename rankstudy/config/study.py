@@ -1,7 +1,6 @@
 """From a study config to its cells, all of them checked before any work starts."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,11 +12,12 @@ from rankstudy.config.grid import Grid, Values, read_grid, uses
 from rankstudy.config.yaml_reader import KeyPath
 from rankstudy.errors import InputError
 from rankstudy.settings.any_model import AnyModel
-from rankstudy.settings.base import SettingError, suggest
+from rankstudy.settings.base import SettingError
 from rankstudy.settings.context import Context
 from rankstudy.settings.ranked_dgp import RankedDGP
 from rankstudy.settings.ranked_models import RankedModel
 from rankstudy.settings.ranked_parts import NegativeRestError
+from rankstudy.settings.ratios import check_ratios
 from rankstudy.settings.study import MAX_REPLICATIONS, AnyDGP, Cell, Study, StudyFile
 from rankstudy.settings.user_code import UserDGP
 
@@ -32,7 +32,7 @@ def load_study(source: Source, replications: int | None = None) -> Study:
             raise InputError(f"replications must be from 1 to {MAX_REPLICATIONS:,}.")
         content["replications"] = replications
     settings: StudyFile = validate_document(StudyFile, content, document)
-    with _located(document):
+    with document.blaming():
         grid = read_grid(content)
     builder = _CellBuilder(document, grid, Context(document.folder))
     built = [builder.cell(values) for values in grid.cells()]
@@ -54,14 +54,6 @@ def load_study(source: Source, replications: int | None = None) -> Study:
     )
     _check_against_cells(study, document)
     return study
-
-
-@contextmanager
-def _located(document: Document, *path: str) -> Iterator[None]:
-    try:
-        yield
-    except SettingError as error:
-        raise document.error(str(error), *path, *error.path) from None
 
 
 @dataclass(frozen=True)
@@ -115,23 +107,15 @@ class _CellBuilder:
 
 def _check_against_cells(study: Study, document: Document) -> None:
     parameters = _parameters(study.cells)
-    with _located(document):
+    with document.blaming():
         for cell in study.cells:
             if study.holdout and not isinstance(cell.dgp, UserDGP):
                 cell.dgp.check_size(study.holdout, "holdout")
         if parameters is not None:
-            _check_ratios(study, parameters)
+            check_ratios(study.ratios, parameters)
             parameters += [ratio.name for ratio in study.ratios]
-    with _located(document, "report"):
+    with document.blaming("report"):
         study.report.check_against(tuple(study.cells[0].models), study.grid, parameters)
-
-
-def _check_ratios(study: Study, parameters: Sequence[str]) -> None:
-    for index, ratio in enumerate(study.ratios):
-        for key in ("numerator", "denominator"):
-            if (name := getattr(ratio, key)) not in parameters:
-                message = f"no model has a parameter '{name}'. {suggest(name, parameters)}"
-                raise SettingError(message, "ratios", index, key)
 
 
 def _parameters(cells: Sequence[Cell]) -> list[str] | None:

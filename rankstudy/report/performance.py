@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from rankstudy.report.cell import CellFits, Rows
+from rankstudy.settings.base import GridValue
 from rankstudy.settings.report import PARAMETER_MEASURES, ReportSettings
-from rankstudy.study.results import CellResults, GridValue, StudyResults
+from rankstudy.study.results import CellResults, StudyResults
 
 Row = Any  # a named tuple from one of the frames
 

@@ -1,6 +1,6 @@
 """What all settings share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from typing import Annotated, Any
 
@@ -42,6 +42,7 @@ def _not_boolean(value: Any) -> Any:
 Label = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]
 Number = Annotated[float, BeforeValidator(_not_boolean)]
 Whole = Annotated[int, BeforeValidator(_not_boolean)]
+GridValue = int | float | str
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
@@ -52,3 +53,9 @@ def suggest(name: str, known: Iterable[str]) -> str:
     if not by_folded:
         return "There are none to choose from."
     return f"Choose from: {listing(by_folded.values())}."
+
+
+def check_distinct(names: Sequence[str], *path: str | int) -> None:
+    for index, name in enumerate(names):
+        if name in names[:index]:
+            raise SettingError(f"'{name}' is listed twice. List it once", *path, index)

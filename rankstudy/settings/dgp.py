@@ -4,10 +4,10 @@ import json
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from rankstudy.data import INTERCEPT
-from rankstudy.settings.base import Label, SettingError, Settings, Whole
+from rankstudy.settings.base import Label, SettingError, Settings, Whole, check_distinct
 from rankstudy.settings.correlations import (
     Correlations,
     check_pairs,
@@ -19,10 +19,27 @@ from rankstudy.settings.covariates import Covariate
 
 MAX_PEOPLE = 10_000_000
 MAX_COVARIATES = 500
+MAX_NAMES = 1000
+MAX_VALUES = 200_000_000  # in one data set
 # The columns that a simulated data set has beside its covariates.
-TAKEN_NAMES = (INTERCEPT, "id", "task", "alt", "rank", "outcome")
+LAYOUT_COLUMNS = ("id", "task", "alt", "rank", "outcome")
 
 HeadCount = Annotated[Whole, Field(ge=1, le=MAX_PEOPLE)]
+
+
+def _names(given: int | tuple[str, ...]) -> tuple[str, ...]:
+    if isinstance(given, int):
+        return tuple(str(number + 1) for number in range(given))
+    check_distinct(given)
+    return given
+
+
+# Alternatives or levels. A count stands for the names 1, 2 and so on.
+CountOrNames = Annotated[
+    Annotated[Whole, Field(ge=2, le=MAX_NAMES)]
+    | Annotated[tuple[Label, ...], Field(min_length=2, max_length=MAX_NAMES)],
+    AfterValidator(_names),
+]
 
 
 def canonical(value: Any) -> Any:
@@ -52,17 +69,11 @@ class BuiltInDGP(DGP):
     covariate_correlations: Correlations = Field(default_factory=dict)
     """Written `{x1: {x2: 0.5}}`: correlations of the normal variates behind the covariates."""
 
-    def require_per_person(self) -> None:
-        for name, covariate in self.covariates.items():
-            if covariate.level != "person":
-                message = "this DGP has one row per person. Give single numbers, and no `per`"
-                raise SettingError(message, "covariates", name)
-
     @model_validator(mode="after")
     def _covariates_are_sound(self) -> Self:
         names = list(self.covariates)
         for name in names:
-            if name in TAKEN_NAMES:
+            if name in (INTERCEPT, *LAYOUT_COLUMNS):
                 message = f"the name '{name}' is taken. Rename the covariate, say to '{name}_x'"
                 raise SettingError(message, "covariates", name)
         key = "covariate_correlations"

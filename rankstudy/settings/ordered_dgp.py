@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
-from math import nan
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -11,7 +10,7 @@ from pydantic import Field, model_validator
 from rankstudy.data import INTERCEPT
 from rankstudy.settings.base import Label, SettingError, suggest
 from rankstudy.settings.covariates import Real, Spread
-from rankstudy.settings.dgp import BuiltInDGP
+from rankstudy.settings.dgp import MAX_VALUES, BuiltInDGP, CountOrNames
 from rankstudy.settings.model import BuiltInModel, Term
 from rankstudy.settings.ordered_models import (
     DISPERSION,
@@ -23,17 +22,15 @@ from rankstudy.settings.ordered_models import (
     check_terms,
     threshold_labels,
 )
-from rankstudy.settings.ranked_parts import Alternatives
 
 MAX_LEVELS = 100
-MAX_VALUES = 200_000_000
 
 
 class Outcome(CountForm):
     """The true model. A number is a common slope; a list has one per threshold or level."""
 
     model: Literal["ordered_logit", "generalized_ordered_logit", "unimodal_logit", "mnl"]
-    levels: Alternatives
+    levels: CountOrNames
     """A count, or a list of names, lowest first."""
     coefficients: dict[Label, Real | tuple[Real, ...]] = Field(default_factory=dict)
     """By covariate. In unimodal_logit, `intercept` is that of λ."""
@@ -111,15 +108,15 @@ class OrderedDGP(BuiltInDGP):
             names += [f"{name}[{label}]" for label in self.outcome.labels] if listed else [name]
         return tuple(names)
 
-    def true_value(self, model: object, parameter: str) -> float:
+    def true_values(self, model: object) -> dict[str, float]:
         """Users' own estimators are taken to name their parameters as the DGP does."""
         if isinstance(model, BuiltInModel) and not self._comparable(model):
-            return nan
+            return {}
         outcome = self.outcome
         values = {DISPERSION: outcome.dispersion} | _true_constants(outcome, model)
         for name in self.covariates:
             values |= _true_slopes(outcome, name)
-        return values.get(parameter, nan)
+        return values
 
     def _comparable(self, model: BuiltInModel) -> bool:
         """Whether the model's parameters mean what the DGP's do."""
@@ -147,6 +144,12 @@ class OrderedDGP(BuiltInDGP):
                 f"people × (covariates + levels) may be at most {MAX_VALUES:,}. Use fewer", key
             )
 
+    def _check_per_person(self) -> None:
+        for name, covariate in self.covariates.items():
+            if covariate.level != "person":
+                message = "this DGP has one row per person. Give single numbers, and no `per`"
+                raise SettingError(message, "covariates", name)
+
     def _check_covariate(self, name: str, *path: str | int) -> None:
         if name not in self.covariates:
             hint = suggest(name, self.covariates)
@@ -154,7 +157,7 @@ class OrderedDGP(BuiltInDGP):
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
-        self.require_per_person()
+        self._check_per_person()
         self.check_size(self.individuals, "individuals")
         for key in ("coefficients", "gaps"):
             for name in getattr(self.outcome, key):

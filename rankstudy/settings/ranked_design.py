@@ -3,11 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from rankstudy.settings.base import SettingError, suggest
+from rankstudy.settings.base import SettingError, check_distinct, suggest
 from rankstudy.settings.model import Term
 from rankstudy.settings.population import SHARE_NAME
 from rankstudy.settings.ranked_models import RankedModel
-from rankstudy.settings.ranked_parts import check_distinct
 
 MAX_COEFFICIENTS = 1_000  # in one model
 MAX_TASTES = 40  # of them random

@@ -2,7 +2,6 @@
 
 from dataclasses import asdict
 from functools import cached_property
-from math import nan
 from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
@@ -13,22 +12,21 @@ from rankstudy.settings import ranked_truth
 from rankstudy.settings.base import Label, SettingError, Whole, suggest
 from rankstudy.settings.correlations import Correlations, check_pairs, check_possible, pairs_of
 from rankstudy.settings.covariates import Spread
-from rankstudy.settings.dgp import BuiltInDGP
+from rankstudy.settings.dgp import MAX_VALUES, BuiltInDGP, CountOrNames
 from rankstudy.settings.model import BuiltInModel, Term
 from rankstudy.settings.population import Noise, Population, Taste
 from rankstudy.settings.ranked_design import Design
 from rankstudy.settings.ranked_models import RankedModel
-from rankstudy.settings.ranked_parts import Ability, Alternatives, Coefficient
+from rankstudy.settings.ranked_parts import Ability, Coefficient
 from rankstudy.settings.resample import Resample
 
 MAX_TASKS = 1000
 MAX_ROWS = 20_000_000
-MAX_VALUES = 200_000_000
 MAX_RANDOM = 200
 
 
 class RankedDGP(BuiltInDGP):
-    alternatives: Alternatives
+    alternatives: CountOrNames
     """A count, or a list of names. The last is the base."""
     coefficients: Annotated[dict[Label, Coefficient], Field(min_length=1)]
     """By term: `intercept`, or the name of a covariate."""
@@ -58,7 +56,7 @@ class RankedDGP(BuiltInDGP):
         if self.resample:
             pool = self.resample.pool
             varies |= {name: name in pool.varying for name in pool.rows.covariates}
-            size = int(pool.rows.task_sizes.max())
+            size = pool.rows.largest_task
         return Design(names, {**varies, INTERCEPT: False}, size, min(self.depth or size, size - 1))
 
     @cached_property
@@ -92,15 +90,14 @@ class RankedDGP(BuiltInDGP):
     def coefficient_names(self) -> tuple[str, ...]:
         return tuple(self.population.tastes)
 
-    def true_values(self, model: RankedModel) -> dict[str, float]:
-        """The truth for every parameter that the model might report."""
-        return ranked_truth.true_values(self.design, self.population, self.terms, model)
+    def true_values(self, model: object) -> dict[str, float]:
+        """The truth for every parameter that the model might report.
 
-    def true_value(self, model: object, parameter: str) -> float:
-        """Users' own estimators are taken to name their parameters as the DGP does."""
+        Users' own estimators are taken to name their parameters as the DGP does.
+        """
         if not isinstance(model, RankedModel):
             model = RankedModel(model="rol")
-        return self.true_values(model).get(parameter, nan)
+        return ranked_truth.true_values(self.design, self.population, self.terms, model)
 
     def check_model(self, model: object) -> None:
         if isinstance(model, RankedModel):

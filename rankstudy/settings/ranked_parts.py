@@ -1,36 +1,21 @@
 """The parts of a ranked DGP that can be checked on their own."""
 
-from collections.abc import Sequence
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from rankstudy.distributions import DISTRIBUTIONS
-from rankstudy.settings.base import Label, SettingError, Settings, Whole
+from rankstudy.settings.base import Label, SettingError, Settings
 from rankstudy.settings.covariates import Real, Share, Spread
 from rankstudy.settings.population import Taste
 from rankstudy.settings.ranked_models import DistributionName
 
-MAX_ALTERNATIVES = 1000
 _ROUNDING = Decimal("1e-9")
 
 
 class NegativeRestError(SettingError):
     """The other shares exceed 1. In a grid, that leaves the cell out."""
-
-
-def _names(given: int | tuple[str, ...]) -> tuple[str, ...]:
-    if isinstance(given, int):
-        return tuple(str(number + 1) for number in range(given))
-    check_distinct(given)
-    return given
-
-
-def check_distinct(names: Sequence[str], *path: str | int) -> None:
-    for index, name in enumerate(names):
-        if name in names[:index]:
-            raise SettingError(f"'{name}' is listed twice. List it once", *path, index)
 
 
 def _fill_rest(given: tuple[float | str, ...]) -> tuple[float, ...]:
@@ -46,11 +31,6 @@ def _fill_rest(given: tuple[float | str, ...]) -> tuple[float, ...]:
     return tuple(float(max(rest, Decimal()) if share == "rest" else share) for share in given)
 
 
-Alternatives = Annotated[
-    Annotated[Whole, Field(ge=2, le=MAX_ALTERNATIVES)]
-    | Annotated[tuple[Label, ...], Field(min_length=2, max_length=MAX_ALTERNATIVES)],
-    AfterValidator(_names),
-]
 Ability = Annotated[tuple[Share | Literal["rest"], ...], AfterValidator(_fill_rest)]
 
 

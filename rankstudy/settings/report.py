@@ -5,13 +5,13 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from rankstudy.settings.base import Label, Number, SettingError, Settings, Whole, suggest
+from rankstudy.settings.base import GridValue, Label, Number, SettingError, Settings, Whole, suggest
 
 MAX_FIGURES = 100
 MAX_DETAILED_CELLS = 100
 
-Grid = Mapping[str, Sequence[int | float | str]]
-CellChoice = dict[Label, int | float | str]
+Grid = Mapping[str, Sequence[GridValue]]
+CellChoice = dict[Label, GridValue]
 Positive = Annotated[Number, Field(gt=0)]
 GridFigure = Literal["lines", "contour", "difference", "best", "nested_loop"]
 CellFigure = Literal["lollipop", "zip", "distributions"]

@@ -1,41 +1,13 @@
-"""Real people's covariates and choice sets, for a DGP to draw from."""
+"""The `resample` section of a ranked DGP."""
 
 import csv
-import hashlib
-import io
-import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from math import isfinite
-from pathlib import Path
 from typing import Self
 
-import numpy as np
 from pydantic import PrivateAttr, ValidationInfo, model_validator
 
-from rankstudy.data import INTERCEPT, MAX_CHOICE_SET, Floats, Ints, People, Rankings, starts_of
-from rankstudy.settings.base import Label, SettingError, Settings, suggest
+from rankstudy.settings.base import Label, SettingError, Settings
 from rankstudy.settings.context import Context
-
-MAX_BYTES = 200 * 2**20
-LAYOUT_COLUMNS = ("id", "task", "alt", "rank")
-
-# By id, task and alternative: the line in the file, and the numbers on it.
-Records = dict[str, dict[str, dict[str, tuple[int, list[float]]]]]
-
-
-@dataclass(frozen=True, eq=False)
-class Pool:
-    rows: Rankings  # the ranks mean nothing, and the weights are chances of being drawn
-    sha256: str
-
-    @cached_property
-    def varying(self) -> frozenset[str]:
-        """The covariates that differ between the alternatives of some task."""
-        first = self.rows.task_start[self.rows.task_of_row]
-        return frozenset(name for name, x in self.rows.covariates.items() if (x != x[first]).any())
+from rankstudy.settings.pool import Pool, read_pool
 
 
 class Resample(Settings):
@@ -56,7 +28,7 @@ class Resample(Settings):
         key = (self.path, self.weight)
         if key not in context.files:
             try:
-                context.files[key] = _read_pool(context.folder / self.path, self.weight)
+                context.files[key] = read_pool(context.folder / self.path, self.weight)
             except (OSError, ValueError, csv.Error) as fault:
                 raise SettingError(f"{self.path}: {_explain(fault)}", "path") from None
         self._pool = context.files[key]
@@ -69,80 +41,3 @@ def _explain(fault: Exception) -> str:
     if isinstance(fault, UnicodeDecodeError | csv.Error):
         return "not a CSV file in UTF-8. Save it as one"
     return str(fault)
-
-
-def _read_pool(path: Path, weight: str | None) -> Pool:
-    if path.stat().st_size > MAX_BYTES:
-        raise ValueError(f"larger than {MAX_BYTES >> 20} MB. Keep a random sample of the people")
-    # Universal newlines, so that a checkout with other line ends is still the same DGP.
-    text = path.read_text(encoding="utf-8-sig")
-    columns, records = _parse(text, weight)
-    return Pool(_arrange(columns, records, weight), hashlib.sha256(text.encode()).hexdigest())
-
-
-def _parse(text: str, weight: str | None) -> tuple[list[str], Records]:
-    reader = csv.reader(io.StringIO(text))
-    header = [_unguarded(name) for name in next(reader, [])]
-    for name in ("id", "alt", *([weight] if weight else [])):
-        if name not in header:
-            raise ValueError(f"no column '{name}'. {suggest(name, header)}")
-    for name, count in Counter([INTERCEPT, *header]).items():
-        if count > 1:
-            raise ValueError(f"the name '{name}' is taken. Rename the column")
-    columns = [name for name in header if name not in LAYOUT_COLUMNS]
-    records: Records = {}
-    for cells in filter(any, reader):
-        line = reader.line_num
-        if len(cells) != len(header):
-            raise ValueError(f"row {line} has {len(cells)} cells. Give it {len(header)}")
-        row = dict(zip(header, cells, strict=True))
-        task = records.setdefault(row["id"], {}).setdefault(row.get("task", ""), {})
-        if (alternative := _unguarded(row["alt"])) in task:
-            raise ValueError(f"row {line} repeats '{alternative}'. Remove it, or add a task column")
-        task[alternative] = line, [_number(row, name, line) for name in columns]
-    if not records:
-        raise ValueError("no rows. Add one for each person, task and alternative")
-    return columns, records
-
-
-def _unguarded(label: str) -> str:
-    """Without the apostrophe that keeps a spreadsheet from running a label as a formula."""
-    return re.sub(r"^'(?=\s*[=+@-])", "", label)
-
-
-def _number(row: Mapping[str, str], column: str, line: int) -> float:
-    try:
-        if isfinite(number := float(row[column])):
-            return number
-    except ValueError:
-        pass
-    raise ValueError(f"row {line}, column '{column}' holds '{row[column]}'. Give a number")
-
-
-def _arrange(columns: Sequence[str], records: Records, weight: str | None) -> Rankings:
-    tasks = [task for person in records.values() for task in person.values()]
-    for task in tasks:
-        if not 2 <= len(task) <= MAX_CHOICE_SET:
-            line, _ = next(iter(task.values()))
-            raise ValueError(f"the task in row {line} needs 2 to {MAX_CHOICE_SET} alternatives")
-    labels, alternative = np.unique([name for task in tasks for name in task], return_inverse=True)
-    numbers = np.array([values for task in tasks for _, values in task.values()])
-    covariates = dict(zip(columns, np.ascontiguousarray(numbers.T), strict=True))
-    person_start = starts_of(np.array([len(person) for person in records.values()]))
-    task_start = starts_of(np.array([len(task) for task in tasks]))
-    chances = np.ones(len(records))
-    if weight:
-        chances = _per_person(covariates.pop(weight, None), task_start[person_start])
-    people = People(np.arange(len(records)), chances / chances.sum())
-    ranks = np.ones_like(alternative)
-    return Rankings(
-        tuple(labels.tolist()), 0, people, person_start, task_start, alternative, ranks, covariates
-    )
-
-
-def _per_person(weights: Floats | None, row_start: Ints) -> Floats:
-    if weights is not None and weights.min() >= 0 and weights.any():
-        own = weights[row_start[:-1]]
-        if np.array_equal(np.repeat(own, np.diff(row_start)), weights):
-            return own
-    raise ValueError("give each person one weight, of 0 or more, on all of their rows")

@@ -11,7 +11,7 @@ from pydantic import Discriminator, Field, Tag
 
 from rankstudy.errors import InputError
 from rankstudy.settings.any_model import AnyModel
-from rankstudy.settings.base import Label, Settings, Whole, suggest
+from rankstudy.settings.base import GridValue, Label, Settings, Whole, suggest
 from rankstudy.settings.dgp import HeadCount
 from rankstudy.settings.folder_name import FolderName
 from rankstudy.settings.ordered_dgp import OrderedDGP
@@ -22,8 +22,6 @@ from rankstudy.settings.user_code import UserDGP
 
 MAX_REPLICATIONS = 10_000_000
 MAX_MODELS = 100
-
-GridValue = int | float | str
 
 
 def _kind_of_dgp(value: Any) -> str:

@@ -1,6 +1,5 @@
 """Settings of users' own estimators and DGPs. Nothing here imports their code."""
 
-from math import nan
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, JsonValue, model_validator
@@ -65,10 +64,10 @@ class UserDGP(UserCode, DGP):
         name = self.function.rpartition(":")[2]
         return {"function": name, "individuals": self.individuals, "options": self.options}
 
-    def true_value(self, model: Any, parameter: str) -> float:
-        return self.truth.get(parameter, nan)
+    def true_values(self, model: object) -> dict[str, float]:
+        return self.truth
 
-    def check_model(self, model: Any) -> None:
+    def check_model(self, model: object) -> None:
         if not isinstance(model, BuiltInModel):
             return
         if not (self.terms or model.terms):

@@ -20,6 +20,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from rankstudy.settings.base import GridValue
 from rankstudy.settings.report import SCORES
 from rankstudy.study.records import STATISTICS, Columns, Records
 
@@ -39,7 +40,7 @@ class Layout(NamedTuple):
     grid: Mapping[str, str]  # each variable is a "number" or "text"
     scored: bool
 
-    def key(self, values: Mapping[str, int | float | str]) -> CellKey:
+    def key(self, values: Mapping[str, GridValue]) -> CellKey:
         return tuple(
             float(values[name]) if kind == "number" else str(values[name])
             for name, kind in self.grid.items()

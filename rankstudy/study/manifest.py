@@ -10,8 +10,9 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict
 
 from rankstudy.errors import InputError
+from rankstudy.settings.base import GridValue
 from rankstudy.settings.dgp import canonical
-from rankstudy.settings.study import Cell, GridValue, Study
+from rankstudy.settings.study import Cell, Study
 from rankstudy.study.chunks import Layout, write_atomically
 from rankstudy.study.replication import user_code
 from rankstudy.study.user_source import Function

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import nan
 
 import numpy as np
 
-from rankstudy.data import Dataset, Floats, Outcomes
+from rankstudy.data import Dataset, Outcomes
 from rankstudy.errors import InputError
 from rankstudy.estimation.result import Fit
 from rankstudy.settings.any_model import AnyModel
@@ -36,7 +36,6 @@ class Recipe:
     holdout: int | None
     ratios: tuple[Ratio, ...]
     functions: Mapping[str, Function]  # users' code, by reference
-    _truths: dict[tuple[str, Sequence[str]], Floats] = field(default_factory=dict)
 
     @classmethod
     def of(cls, study: Study, cell: Cell, functions: Mapping[str, Function]) -> Recipe:
@@ -82,6 +81,15 @@ class Recipe:
     def _holdout_dgp(self) -> AnyDGP:
         return self.dgp.model_copy(update={"individuals": self.holdout})
 
+    @cached_property
+    def _truths(self) -> dict[str, dict[str, float]]:
+        """By model, the true values of its parameters and of the ratios."""
+        truths = {label: self.dgp.true_values(model) for label, model in self.models.items()}
+        return {
+            label: truth | {ratio.name: ratio.of(truth) for ratio in self.ratios}
+            for label, truth in truths.items()
+        }
+
     def _fit_all(self, number: int, data: Dataset, holdout: Dataset | None) -> Iterator[FitRecord]:
         from rankstudy.estimation.fitter import Fitter
 
@@ -111,21 +119,11 @@ class Recipe:
             names += tuple(ratio.name for ratio in found)
             estimates = np.append(estimates, [ratio.estimate for ratio in found])
             se = np.append(se, [ratio.se for ratio in found])
-        if (label, names) not in self._truths:
-            self._truths[label, names] = np.array([self._truth(label, name) for name in names])
-        values = estimates, se, self._truths[label, names]
+        truth = self._truths[label]
+        values = estimates, se, np.array([truth.get(name, nan) for name in names], np.float64)
         depth = nan if fit.depth is None else fit.depth
         statistics = {"loglik": fit.loglik, "aic": fit.aic, "bic": fit.bic, "depth": depth} | scores
         return FitRecord(number, label, fit.status.value, fit.message, statistics, names, values)
-
-    def _truth(self, label: str, parameter: str) -> float:
-        model = self.models[label]
-        for ratio in self.ratios:
-            if ratio.name == parameter:
-                top = self.dgp.true_value(model, ratio.numerator)
-                bottom = self.dgp.true_value(model, ratio.denominator)
-                return ratio.times * top / bottom if bottom else nan
-        return self.dgp.true_value(model, parameter)
 
 
 def _count(replication: int, data: Dataset) -> CountRecord:

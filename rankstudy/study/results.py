@@ -9,8 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rankstudy.data import Floats, Ints
-
-GridValue = int | float | str
+from rankstudy.settings.base import GridValue
 
 
 @dataclass(frozen=True, eq=False)

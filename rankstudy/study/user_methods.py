@@ -12,6 +12,7 @@ import numpy as np
 from rankstudy.data import Dataset, Floats, Outcomes, Rankings
 from rankstudy.errors import InputError
 from rankstudy.estimation.result import Fit, Status
+from rankstudy.settings.dgp import LAYOUT_COLUMNS
 from rankstudy.settings.user_code import UserDGP, UserModel
 from rankstudy.study.user_calls import CallFailed, call
 from rankstudy.study.user_source import Function
@@ -105,7 +106,7 @@ def _simulate(dgp: UserDGP, simulate: Callable[..., Any]) -> Dataset:
     else:
         source = {"layout": "long", "id": "id", "alternative": "alt", "rank": "rank"}
         source |= {"unranked": "last", "task": "task" if "task" in frame else None}
-    terms = [name for name in frame if name not in ("id", "task", "alt", "rank", "outcome")]
+    terms = [name for name in frame if name not in LAYOUT_COLUMNS]
     try:
         return read_data(DataSource(**source), terms, dgp.base, Path(), frame).data
     except InputError as error:

@@ -32,7 +32,7 @@ def test_the_truth_is_the_fitted_model(answers, config, tmp_path, model):
     result = analyse(config(data={"weight": "copies"}, base="=b", models={"M": model}), answers)
     fit, cell = result.fits["M"], planned(result, tmp_path).cells[-1]
     assert cell.values["ranks"] == fit.depth
-    truth = [cell.dgp.true_value(cell.models["M"], name) for name in fit.names]
+    truth = [cell.dgp.true_values(cell.models["M"])[name] for name in fit.names]
     assert truth == pytest.approx(fit.estimates, abs=2e-4)
     assert np.unique(cell.dgp.resample.pool.rows.people.weights * 450) == pytest.approx([1, 2])
 
@@ -52,7 +52,7 @@ def test_correlated_tastes_carry_over(tmp_path):
     result = analyse(config, simulate(dgp, np.random.default_rng(1)).to_frame())
     fit, cell = result.fits["M"], planned(result, tmp_path).cells[-1]
     assert fit.names[-1] == "corr(a,b)"
-    truth = [cell.dgp.true_value(cell.models["M"], name) for name in fit.names]
+    truth = [cell.dgp.true_values(cell.models["M"])[name] for name in fit.names]
     assert truth == pytest.approx(fit.estimates, abs=2e-4)
 
 

@@ -57,26 +57,26 @@ def test_whatever_changes_the_data_changes_the_fingerprint():
 def test_true_shares_are_merged_as_the_model_merges_them():
     truth = dgp(ability=[0.4, 0.3, 0.2, 0.1])
     lcrol, top_two = RankedModel(model="lcrol"), RankedModel(model="lcrol", depth=2)
-    assert [truth.true_value(lcrol, f"p{k}") for k in range(4)] == [0.4, 0.3, 0.2, 0.1]
-    assert truth.true_value(top_two, "p2+") == 0.3
-    assert dgp(ability=[0.4, 0.3, 0.2, 0.1], subset=3).true_value(lcrol, "p2") == 0.3
-    assert [dgp().true_value(lcrol, f"p{k}") for k in range(4)] == [0, 0, 0, 1]
+    assert [truth.true_values(lcrol)[f"p{k}"] for k in range(4)] == [0.4, 0.3, 0.2, 0.1]
+    assert truth.true_values(top_two)["p2+"] == 0.3
+    assert dgp(ability=[0.4, 0.3, 0.2, 0.1], subset=3).true_values(lcrol)["p2"] == 0.3
+    assert [dgp().true_values(lcrol)[f"p{k}"] for k in range(4)] == [0, 0, 0, 1]
 
 
 def test_what_the_dgp_lacks_is_truly_absent():
     model = RankedModel(model="hausman_ruud", terms=["intercept", "z", "w"])
     names = ("intercept[1]", "z[3]", "sd(w)", "scale[2]")
-    assert [dgp().true_value(model, name) for name in names] == [0, 0, 0, 1]
-    assert dgp(scales=[1, 0.5]).true_value(model, "scale[3]") == 0.5
-    assert isnan(dgp().true_value(model, "threshold[1|2]"))
+    assert [dgp().true_values(model)[name] for name in names] == [0, 0, 0, 1]
+    assert dgp(scales=[1, 0.5]).true_values(model)["scale[3]"] == 0.5
+    assert "threshold[1|2]" not in dgp().true_values(model)
 
 
 def test_a_limited_term_is_measured_against_the_models_base():
     truth = dgp(coefficients={"x": {"mean": [1, 3], "alternatives": [1, 4]}})
     assert truth.coefficient_names == ("x[1]", "x[4]")
-    assert [truth.true_value(ROL, name) for name in truth.coefficient_names] == [1, 3]
+    assert [truth.true_values(ROL)[name] for name in truth.coefficient_names] == [1, 3]
     free = RankedModel(model="rol", terms=["x"])
-    assert [truth.true_value(free, f"x[{j}]") for j in (1, 2, 3)] == [-2, -3, -3]
+    assert [truth.true_values(free)[f"x[{j}]"] for j in (1, 2, 3)] == [-2, -3, -3]
 
 
 def test_a_correlation_has_a_truth_only_between_random_coefficients():
@@ -86,8 +86,8 @@ def test_a_correlation_has_a_truth_only_between_random_coefficients():
     )
     model = RankedModel(model="mixed_rol", random={"x": "normal", "w": "normal"}, correlated=True)
     names = ("corr(x[1],w)", "corr(w,x[1])", "corr(x[2],w)", "sd(x[2])")
-    assert [truth.true_value(model, name) for name in names] == [0.4, 0.4, 0, 2]
-    assert isnan(truth.true_value(model, "corr(x[3],w)"))
+    assert [truth.true_values(model)[name] for name in names] == [0.4, 0.4, 0, 2]
+    assert isnan(truth.true_values(model)["corr(x[3],w)"])
 
 
 @pytest.mark.parametrize(

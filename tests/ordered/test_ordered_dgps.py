@@ -54,7 +54,7 @@ def test_each_model_recovers_its_own_dgp(case):
     result = fit(variant, data, dgp.terms)
     assert result.status == "converged"
     assert set(dgp.coefficient_names) <= set(result.names)
-    truth = [dgp.true_value(settings(variant), name) for name in result.names]
+    truth = [dgp.true_values(settings(variant))[name] for name in result.names]
     error = result.estimates - truth
     assert stats.chi2.sf(error @ np.linalg.solve(result.covariance, error), len(error)) > 1e-3
 
@@ -90,7 +90,8 @@ def test_the_order_of_keys_changes_no_data():
     ],
 )
 def test_true_values_exist_only_where_parameters_compare(case, variant, parameter, expected):
-    assert_allclose(make_dgp(CASES[case][0]).true_value(settings(variant), parameter), expected)
+    truth = make_dgp(CASES[case][0]).true_values(settings(variant))
+    assert_allclose(truth.get(parameter, np.nan), expected)
 
 
 @pytest.mark.parametrize(
@@ -123,7 +124,7 @@ def test_the_shipped_study_has_one_true_model_in_each_cell():
     study = load_study(CONFIGS / "ordered.yaml")
     comparable = [
         [
-            not np.isnan(cell.dgp.true_value(model, cell.dgp.coefficient_names[0]))
+            not np.isnan(cell.dgp.true_values(model).get(cell.dgp.coefficient_names[0], np.nan))
             for model in models
         ]
         for cell in study.cells
