@@ -11,7 +11,7 @@ from rankstudy.data import Dataset, Outcomes, Rankings
 from rankstudy.estimation.result import Fit, Status
 from rankstudy.models.likelihood import Solution
 from rankstudy.settings.ratios import Ratio
-from rankstudy.study.scores import Z95, RatioEstimate, ratios
+from rankstudy.study.ratios import Z95, RatioEstimate, ratios
 
 Fits = Mapping[str, Fit]
 

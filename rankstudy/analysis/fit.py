@@ -11,7 +11,8 @@ from rankstudy.estimation.fitter import Fitter
 from rankstudy.models.kernel_cache import announce
 from rankstudy.settings.analysis import Analysis
 from rankstudy.settings.ratios import check_ratios
-from rankstudy.study.fitting import fit_any
+from rankstudy.settings.user_code import UserModel
+from rankstudy.study.user_methods import fit_once
 
 
 def analyse(config: Source, data: DataFile | None = None, new: DataFile | None = None) -> Analysed:
@@ -52,7 +53,10 @@ def _fit_all(survey: Survey, data: Dataset) -> Fits:
     fits = {}
     for label, model in settings.models.items():
         with survey.document.blaming("models", label):
-            fits[label] = fit_any(fitter, model, survey.document.folder, settings.seed)
+            if isinstance(model, UserModel):
+                fits[label] = fit_once(model, data, survey.document.folder, settings.seed)
+            else:
+                fits[label] = fitter.fit(model)
     return fits
 
 

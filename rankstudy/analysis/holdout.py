@@ -87,7 +87,7 @@ def _marked(reading: Reading, column: str) -> Flags:
 def _baseline(training: Outcomes, held_out: Outcomes) -> OrderedTally:
     counts = training.level_counts()
     shares = np.broadcast_to(counts / counts.sum(), (len(held_out.people), len(counts)))
-    return ordered_tally(shares, held_out, "most_probable")
+    return ordered_tally(shares, held_out)
 
 
 def _confusion(totals: dict[str, Tally], levels: tuple[str, ...]) -> pd.DataFrame:

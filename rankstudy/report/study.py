@@ -25,7 +25,7 @@ from rankstudy.report.page import (
 from rankstudy.report.performance import Performance, measure_study
 from rankstudy.report.table import Table
 from rankstudy.report.text import plain
-from rankstudy.settings.report import ReportSettings
+from rankstudy.settings.report import CSV_FILES, ReportSettings
 from rankstudy.study.chunks import ESTIMATES
 from rankstudy.study.results import StudyResults
 from rankstudy.wording import counted
@@ -71,13 +71,12 @@ class StudyReport:
 def write_report(results: StudyResults, folder: Path, figures: bool = True) -> StudyReport:
     settings = ReportSettings.model_validate(results.config.get("report") or {})
     study = measure_study(results, settings)
-    names = ("summary", "summary_common", "models", "differences", "model_differences", "counts")
-    frames = {name: study.with_grid(getattr(study, name)) for name in names}
+    frames = {name: study.with_grid(getattr(study, name)) for name in CSV_FILES}
     with writing(folder, "report") as output:
         for name, frame in frames.items():
             if len(frame):
                 text = csv_text(frame, digits=12 if name == "summary" else 6)
-                output.write(f"{name.replace('_', '-')}.csv", text)
+                output.write(CSV_FILES[name], text)
         charts = _figures(study) if figures and settings.figures != () else []
         write_page(output, _page(study, charts))
     undrawn = [notice for notice in charts if isinstance(notice, Notice)]

@@ -57,6 +57,16 @@ RESULT_COLUMNS = frozenset(
     }
 )
 
+# The report's frames, and the file of each.
+CSV_FILES = {
+    "summary": "summary.csv",
+    "summary_common": "summary-common.csv",
+    "models": "models.csv",
+    "differences": "differences.csv",
+    "model_differences": "model-differences.csv",
+    "counts": "counts.csv",
+}
+
 _VARIABLES_NEEDED = {"lines": 1, "nested_loop": 1, "contour": 2, "difference": 2, "best": 2}
 _MEASURES_SHOWN = {
     "difference": ("mean_rmse", *PAIRED_MEASURES, *SCORES),

@@ -20,6 +20,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from rankstudy.data import Ints
 from rankstudy.settings.base import GridValue
 from rankstudy.settings.report import SCORES
 from rankstudy.study.records import STATISTICS, Columns, Records
@@ -161,14 +162,24 @@ class ChunkWriter:
 
 def open_part(folder: Path, part: str, name: str) -> pq.ParquetFile:
     """Text columns come dictionary-encoded. The file is read at once, as a run may replace it."""
+    texts = ["_item"] if part == COUNTS else ["model", "parameter", "status", "message"]
     return pq.ParquetFile(
         pa.BufferReader((folder / part / name).read_bytes()),
-        read_dictionary=["_item"]
-        if part == COUNTS
-        else ["model", "parameter", "status", "message"],
+        read_dictionary=texts,
         page_checksum_verification=True,
     )
 
 
 def row_groups(file: pq.ParquetFile) -> Iterator[pa.Table]:
     return (file.read_row_group(group, use_threads=False) for group in range(file.num_row_groups))
+
+
+def coded(column: pa.ChunkedArray) -> tuple[list[str], Ints]:
+    """The distinct texts of a column, and each row's index among them: -1 for a null."""
+    array = column.combine_chunks()
+    return array.dictionary.to_pylist(), array.indices.fill_null(-1).to_numpy()
+
+
+def split_by_model(table: pa.Table) -> Iterator[tuple[str, Ints]]:
+    labels, codes = coded(table["model"])
+    return ((label, np.flatnonzero(codes == code)) for code, label in enumerate(labels))

@@ -7,6 +7,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from rankstudy.errors import InputError
+from rankstudy.settings.report import CSV_FILES
 from rankstudy.study.chunks import (
     CHUNK_NAME,
     COUNTS,
@@ -15,7 +16,6 @@ from rankstudy.study.chunks import (
     chunk_names,
     files_like,
 )
-from rankstudy.study.inventory import Shard
 from rankstudy.study.manifest import (
     MANIFEST,
     Manifest,
@@ -24,25 +24,24 @@ from rankstudy.study.manifest import (
     extended,
     read_manifest,
 )
+from rankstudy.study.shards import Shard
 from rankstudy.written import remove_written, written_names
 
 LOCKS = ".locks"
-WRITTEN_BY_A_RUN = (f"{ESTIMATES}/*", f"{COUNTS}/*", "tables/*", "figures/*", "report.html")
-TABLES_OF_A_RUN = (
-    "summary",
-    "summary-common",
-    "models",
-    "differences",
-    "model-differences",
-    COUNTS,
+WRITTEN_BY_A_RUN = (
+    f"{ESTIMATES}/*",
+    f"{COUNTS}/*",
+    "tables/*",
+    "figures/*",
+    "report.html",
+    *CSV_FILES.values(),
 )
 
 
 def agreed_manifest(folder: Path, new: Manifest, fresh: bool) -> Manifest:
     """The manifest that the folder will have, or an InputError. Touches nothing."""
     # Listed before the manifest is looked for, which another shard writes before all else.
-    patterns = (*WRITTEN_BY_A_RUN, *(f"{name}.csv" for name in TABLES_OF_A_RUN))
-    present = [path for pattern in patterns for path in folder.glob(pattern)]
+    present = [path for pattern in WRITTEN_BY_A_RUN for path in folder.glob(pattern)]
     if not (folder / MANIFEST).exists():
         _refuse_to_overwrite(folder, present, fresh)
         return new

@@ -1,10 +1,9 @@
-"""Which fits a store holds, which it lacks, and whose turn they are."""
+"""Which fits a store holds, and in which chunks."""
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -16,32 +15,6 @@ from rankstudy.data import Flags, Ints
 from rankstudy.errors import InputError
 from rankstudy.study import chunks
 from rankstudy.study.chunks import COUNTS, ESTIMATES, CellKey, Layout
-
-MAX_SHARDS = 100_000
-
-
-class Shard(NamedTuple):
-    """Replications are dealt out to the shards in turn, cell after cell."""
-
-    number: int = 1
-    of: int = 1
-
-    @classmethod
-    def parse(cls, text: str | None) -> Shard:
-        if text is None:
-            return cls()
-        found = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", text)
-        if not found or not 1 <= int(found[1]) <= int(found[2]) <= MAX_SHARDS:
-            raise InputError(
-                f"--shard {text}: write I/N, such as 2/8, where I counts from 1 up to N "
-                f"and N is at most {MAX_SHARDS:,}."
-            )
-        return cls(int(found[1]), int(found[2]))
-
-
-def shard_numbers(cell_position: int, replications: int, shards: int) -> Ints:
-    """The shard of each of a cell's replications."""
-    return (cell_position * replications + np.arange(replications)) % shards + 1
 
 
 class Piece(NamedTuple):
@@ -84,7 +57,7 @@ def take_inventory(folder: Path, layout: Layout) -> Inventory:
         for group, table in enumerate(groups):
             cell = tuple(table[variable][0].as_py() for variable in layout.grid)
             inventory.pieces[cell].append(Piece(name, group))
-            for model, rows in split_by_model(table):
+            for model, rows in chunks.split_by_model(table):
                 numbers = table["replication"].to_numpy()[rows]
                 inventory.fits[cell, model].append(numbers[np.diff(numbers, prepend=0) != 0])
     return inventory
@@ -99,14 +72,3 @@ def _read_chunk(folder: Path, name: str) -> list[pa.Table]:
     if len(counts) < len(estimates):
         raise pa.ArrowInvalid("the counts are older than the estimates")
     return estimates
-
-
-def coded(column: pa.ChunkedArray) -> tuple[list[str], Ints]:
-    """The distinct texts of a column, and each row's index among them: -1 for a null."""
-    array = column.combine_chunks()
-    return array.dictionary.to_pylist(), array.indices.fill_null(-1).to_numpy()
-
-
-def split_by_model(table: pa.Table) -> Iterator[tuple[str, Ints]]:
-    labels, codes = coded(table["model"])
-    return ((label, np.flatnonzero(codes == code)) for code, label in enumerate(labels))

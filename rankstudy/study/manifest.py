@@ -14,8 +14,7 @@ from rankstudy.settings.base import GridValue
 from rankstudy.settings.dgp import canonical
 from rankstudy.settings.study import Cell, Study
 from rankstudy.study.chunks import Layout, write_atomically
-from rankstudy.study.replication import user_code
-from rankstudy.study.user_source import Function
+from rankstudy.study.user_source import Function, user_code
 from rankstudy.study.versions import all_versions, code_difference, hash_of
 
 FORMAT = 1
@@ -108,11 +107,11 @@ def _hashes(cell: Cell) -> Iterator[tuple[str, str]]:
     for label, model in cell.models.items():
         settings = model.model_dump(mode="json", exclude_defaults=True)
         resolved[f"models.{label}"] = json.dumps(canonical(settings))
-    where = f" at {name_of(cell.values)}" if cell.values else ""
+    where = f" at {cell_name(cell.values)}" if cell.values else ""
     return ((key + where, hash_of([text.encode()])) for key, text in resolved.items())
 
 
-def name_of(values: Mapping[str, GridValue]) -> str:
+def cell_name(values: Mapping[str, GridValue]) -> str:
     """A cell as `p1=0.2, p3=1`, the same whether the config says 1 or 1.0."""
     return ", ".join(
         f"{name}={value if isinstance(value, str) else repr(float(value)).removesuffix('.0')}"

@@ -3,8 +3,9 @@
 import numpy as np
 
 from rankstudy.data import Flags, Ints
-from rankstudy.study.inventory import Inventory, shard_numbers
-from rankstudy.study.manifest import Manifest, name_of
+from rankstudy.study.inventory import Inventory
+from rankstudy.study.manifest import Manifest, cell_name
+from rankstudy.study.shards import shard_numbers
 
 MAX_CELLS_NAMED = 5
 MAX_RANGES = 8
@@ -20,7 +21,9 @@ def describe_missing(manifest: Manifest, inventory: Inventory) -> tuple[str, ...
             fits += int(lacking.sum())
             owners = shard_numbers(position, wanted, manifest.shards)[lacking.any(axis=0)]
             shards.update(np.unique(owners).tolist())
-            cells.append(f"{name_of(cell.values) or 'The study'} lacks {_gap(manifest, lacking)}.")
+            cells.append(
+                f"{cell_name(cell.values) or 'The study'} lacks {_gap(manifest, lacking)}."
+            )
     if not fits:
         return ()
     total = wanted * len(manifest.cells) * len(manifest.models)

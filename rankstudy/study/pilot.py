@@ -12,11 +12,12 @@ from rankstudy.settings.study import Study
 from rankstudy.study import user_calls
 from rankstudy.study.folder import agreed_manifest
 from rankstudy.study.inventory import Inventory, take_inventory
-from rankstudy.study.manifest import describe_study, name_of
+from rankstudy.study.manifest import cell_name, describe_study
 from rankstudy.study.progress import duration
 from rankstudy.study.records import Records
-from rankstudy.study.replication import check_functions, read_functions
-from rankstudy.study.runner import Work, missing_work, share_of
+from rankstudy.study.runner import Work, missing_work
+from rankstudy.study.shards import share_of
+from rankstudy.study.user_source import read_functions
 from rankstudy.study.workers import one_blas_thread, worker_count
 
 PILOT_SECONDS = 2
@@ -45,7 +46,7 @@ class DryRun:
         left_out = f" ({study.cells_left_out:,} left out)" if study.cells_left_out else ""
         lines = [f"Study         {study.name}", f"Cells         {len(study.cells):,}{left_out}"]
         listed = study.cells[:MAX_CELLS_LISTED] if study.grid else ()
-        lines += [f"  {name_of(cell.values)}" for cell in listed]
+        lines += [f"  {cell_name(cell.values)}" for cell in listed]
         if len(study.cells) > MAX_CELLS_LISTED:
             lines.append(f"  and {len(study.cells) - MAX_CELLS_LISTED:,} more")
         lines += [
@@ -75,7 +76,7 @@ def dry_run(
     inventory = Inventory() if fresh else take_inventory(out, layout)
     work, stored = missing_work(study, functions, layout, inventory, share)
     try:
-        check_functions(study, functions)
+        user_calls.check_functions(study, functions)
         with one_blas_thread():
             pilot = _pilot(work) if work else Pilot()
     finally:

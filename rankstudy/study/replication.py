@@ -16,10 +16,11 @@ from rankstudy.settings.any_model import AnyModel
 from rankstudy.settings.ordered_dgp import OrderedDGP
 from rankstudy.settings.ratios import Ratio
 from rankstudy.settings.study import AnyDGP, Cell, Study
-from rankstudy.settings.user_code import UserCode, UserDGP, UserModel
+from rankstudy.settings.user_code import UserDGP, UserModel
 from rankstudy.study import user_calls
+from rankstudy.study.ratios import ratios
 from rankstudy.study.records import CountRecord, FitRecord, Records, pack
-from rankstudy.study.scores import ratios, study_scores
+from rankstudy.study.scores import study_scores
 from rankstudy.study.seeds import Use, stream
 from rankstudy.study.user_methods import fit_with, simulate_with
 from rankstudy.study.user_source import CodeError, Function, read_function
@@ -130,28 +131,6 @@ def _count(replication: int, data: Dataset) -> CountRecord:
     if isinstance(data, Outcomes):
         return CountRecord(replication, data.levels, data.level_counts())
     return CountRecord(replication, data.alternatives, data.rank_counts())
-
-
-def user_code(cells: Iterable[Cell]) -> Iterator[tuple[tuple[str, ...], str, UserCode]]:
-    """Each use of a user's function: its key in the config, its reference and its settings."""
-    for cell in cells:
-        if isinstance(cell.dgp, UserDGP):
-            yield ("dgp",), cell.dgp.function, cell.dgp
-        for label, model in cell.models.items():
-            if isinstance(model, UserModel):
-                yield ("models", label), model.model, model
-
-
-def read_functions(study: Study) -> dict[str, Function]:
-    references = dict.fromkeys(reference for _, reference, _ in user_code(study.cells))
-    return {reference: read_function(reference, study.folder) for reference in references}
-
-
-def check_functions(study: Study, functions: Mapping[str, Function]) -> None:
-    """Raises InputError for a missing function before any work starts."""
-    uses = {(reference, *code.options): code for _, reference, code in user_code(study.cells)}
-    for (reference, *_), settings in uses.items():
-        user_calls.check(functions[reference], settings)
 
 
 def draw_data(study: Study, cell: Cell, replication: int) -> Dataset:

@@ -11,21 +11,21 @@ from typing import NamedTuple
 import numpy as np
 
 from rankstudy.data import Ints
-from rankstudy.errors import InputError
 from rankstudy.models import kernel_cache
 from rankstudy.settings.model import BuiltInModel
 from rankstudy.settings.study import Study
 from rankstudy.study import user_calls
 from rankstudy.study.chunks import CellKey, ChunkWriter, Layout
 from rankstudy.study.folder import claim, set_aside
-from rankstudy.study.inventory import Inventory, Shard, shard_numbers, take_inventory
+from rankstudy.study.inventory import Inventory, take_inventory
 from rankstudy.study.manifest import describe_study
 from rankstudy.study.parallel import Job, run_jobs
 from rankstudy.study.processes import ATTEMPTS
 from rankstudy.study.progress import Advance, progress, say
 from rankstudy.study.records import pack
-from rankstudy.study.replication import Recipe, check_functions, read_functions
-from rankstudy.study.user_source import Function
+from rankstudy.study.replication import Recipe
+from rankstudy.study.shards import Shard, shard_numbers, share_of
+from rankstudy.study.user_source import Function, read_functions
 from rankstudy.study.workers import OtherProcesses, Workers, open_workers
 
 
@@ -59,7 +59,7 @@ def run_study(
     share = share_of(shard, fresh)
     functions = read_functions(study)
     with _stoppable(), open_workers(jobs, scheduler) as workers:
-        check_functions(study, functions)
+        user_calls.check_functions(study, functions)
         if isinstance(workers, OtherProcesses):
             user_calls.release()  # each worker loads users' code for itself
         with claim(out, describe_study(study, functions, share.of), share, fresh) as manifest:
@@ -73,16 +73,6 @@ def run_study(
             if work:
                 _compute(work, workers, ChunkWriter(out, manifest.layout), scheduler is None)
     return Run(total, reused)
-
-
-def share_of(shard: str | None, fresh: bool) -> Shard:
-    share = Shard.parse(shard)
-    if fresh and share.of > 1:
-        raise InputError(
-            "--fresh with --shard would discard the other shards' work. "
-            "Run once with `--fresh --replications 1`, then start the shards without it."
-        )
-    return share
 
 
 def missing_work(

@@ -1,8 +1,8 @@
-"""What is measured on a fit beyond its estimates: hold-out predictions and ratios."""
+"""How well a fit predicts people it has not seen."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from math import exp, nan, sqrt
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,12 +12,9 @@ from rankstudy.data import Dataset, Floats, Ints, Outcomes, Rankings
 from rankstudy.estimation.result import Fit
 from rankstudy.models.likelihood import Solution
 from rankstudy.settings.ordered_dgp import OrderedDGP
-from rankstudy.settings.ratios import Ratio
 
 if TYPE_CHECKING:
     from rankstudy.settings.analysis import ClassRule
-
-Z95 = 1.959963984540054
 
 
 class RankedTally(NamedTuple):
@@ -59,7 +56,6 @@ def pooled(tallies: Sequence[Tally]) -> Tally:
 
 
 def tally(solution: Solution, data: Dataset, rule: ClassRule = "most_probable") -> Tally:
-    """How well a fitted model predicts people it has not seen."""
     if isinstance(data, Outcomes):
         return ordered_tally(level_probabilities(solution, data), data, rule)
     from rankstudy.models.ranked.prediction import expected_ranks, first_place
@@ -74,14 +70,20 @@ def study_scores(fit: Fit, holdout: Dataset | None, dgp: object) -> dict[str, fl
     """One replication's hold-out measures. Failed fits and users' own estimators have none."""
     if holdout is None or fit.solution is None or not fit.status.succeeded:
         return {}
-    measures = tally(fit.solution, holdout).measures()
-    scores = {f"holdout_{name}": float(value) for name, value in measures.items()}
-    if isinstance(holdout, Outcomes) and isinstance(dgp, OrderedDGP):
+    if isinstance(holdout, Rankings):
+        return _as_scores(tally(fit.solution, holdout))
+    probabilities = level_probabilities(fit.solution, holdout)
+    scores = _as_scores(ordered_tally(probabilities, holdout))
+    if isinstance(dgp, OrderedDGP):
         from rankstudy.simulation.ordered import true_probabilities
 
-        gaps = level_probabilities(fit.solution, holdout) - true_probabilities(dgp, holdout)
+        gaps = probabilities - true_probabilities(dgp, holdout)
         scores["probability_rmse"] = sqrt(np.mean(gaps**2))
     return scores
+
+
+def _as_scores(total: Tally) -> dict[str, float]:
+    return {f"holdout_{name}": float(value) for name, value in total.measures().items()}
 
 
 def ranked_tally(loglik: float, first: Floats, expected: Floats, data: Rankings) -> RankedTally:
@@ -130,7 +132,9 @@ def level_probabilities(solution: Solution, data: Outcomes) -> Floats:
     return likelihood.probabilities(solution.theta)
 
 
-def ordered_tally(probabilities: Floats, data: Outcomes, rule: ClassRule) -> OrderedTally:
+def ordered_tally(
+    probabilities: Floats, data: Outcomes, rule: ClassRule = "most_probable"
+) -> OrderedTally:
     count, weights = len(data.levels), data.people.weights
     with np.errstate(divide="ignore"):
         loglik = weights @ np.log(probabilities[np.arange(len(weights)), data.level])
@@ -155,41 +159,3 @@ def quadratic_kappa(confusion: Floats) -> float:
     by_chance = np.outer(confusion.sum(axis=1), confusion.sum(axis=0)) / confusion.sum()
     expected = (distance * by_chance).sum()
     return 1 - (distance * confusion).sum() / expected if expected else nan
-
-
-class RatioEstimate(NamedTuple):
-    name: str
-    estimate: float
-    se: float  # by the delta method
-    lower: float  # Fieller's 95% interval: (-inf, inf) if the denominator may be zero
-    upper: float
-
-
-def ratios(fit: Fit, wanted: Iterable[Ratio]) -> list[RatioEstimate]:
-    """The ratios whose two parameters this model has. A failed fit gives nan."""
-    return [
-        _ratio(fit, ratio)
-        for ratio in wanted
-        if ratio.numerator in fit.names and ratio.denominator in fit.names
-    ]
-
-
-def _ratio(fit: Fit, ratio: Ratio) -> RatioEstimate:
-    pair = [fit.names.index(ratio.numerator), fit.names.index(ratio.denominator)]
-    factors = np.array([ratio.times, 1])
-    top, bottom = factors * fit.estimates[pair]
-    if bottom == 0:
-        return RatioEstimate(ratio.name, nan, nan, nan, nan)
-    covariance = fit.covariance[np.ix_(pair, pair)] * np.outer(factors, factors)
-    gradient = np.array([1, -top / bottom]) / bottom
-    se = np.sqrt(np.maximum(gradient @ covariance @ gradient, 0))
-    return RatioEstimate(ratio.name, top / bottom, se, *_fieller(top, bottom, covariance))
-
-
-def _fieller(top: float, bottom: float, covariance: Floats) -> tuple[float, float]:
-    """The values r that a 5% test of `top - r × bottom = 0` does not reject."""
-    (c, b), (_, a) = np.outer([top, bottom], [top, bottom]) - Z95**2 * covariance
-    if a <= 0:
-        return -np.inf, np.inf
-    half = np.sqrt(np.maximum(b * b - a * c, 0))
-    return (b - half) / a, (b + half) / a

@@ -15,8 +15,8 @@ import pyarrow as pa
 from rankstudy.data import Floats, Ints
 from rankstudy.estimation.result import Status
 from rankstudy.settings.report import SCORES
-from rankstudy.study.chunks import COUNTS, ESTIMATES, open_part
-from rankstudy.study.inventory import Inventory, coded, split_by_model, take_inventory
+from rankstudy.study.chunks import COUNTS, ESTIMATES, coded, open_part, split_by_model
+from rankstudy.study.inventory import Inventory, take_inventory
 from rankstudy.study.manifest import Manifest, StoredCell, read_manifest
 from rankstudy.study.missing import describe_missing
 from rankstudy.study.records import STATISTICS

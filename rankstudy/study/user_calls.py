@@ -11,9 +11,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from rankstudy.settings.base import suggest
+from rankstudy.settings.study import Study
 from rankstudy.settings.user_code import UserCode, UserDGP
 from rankstudy.study.processes import ATTEMPTS, Child, Died
-from rankstudy.study.user_source import CodeError, Function, Program
+from rankstudy.study.user_source import CodeError, Function, Program, user_code
 
 T = TypeVar("T")
 # Runs in the child: given the user's function, it calls it and converts what comes back.
@@ -70,6 +71,13 @@ def check(function: Function, settings: UserCode) -> None:
         except Died as death:
             cause = death
     raise CodeError(f"{function.program.path}: importing it kills Python ({cause}). Fix the code.")
+
+
+def check_functions(study: Study, functions: Mapping[str, Function]) -> None:
+    """Raises CodeError for a missing function before any work starts."""
+    uses = {(reference, *code.options): code for _, reference, code in user_code(study.cells)}
+    for (reference, *_), settings in uses.items():
+        check(functions[reference], settings)
 
 
 def release() -> None:

@@ -14,8 +14,9 @@ from rankstudy.errors import InputError
 from rankstudy.estimation.result import Fit, Status
 from rankstudy.settings.dgp import LAYOUT_COLUMNS
 from rankstudy.settings.user_code import UserDGP, UserModel
-from rankstudy.study.user_calls import CallFailed, call
-from rankstudy.study.user_source import Function
+from rankstudy.study import seeds
+from rankstudy.study.user_calls import CallFailed, call, release
+from rankstudy.study.user_source import Function, read_function
 
 MAX_ESTIMATES = 2000
 WANTED = "Return {name: estimate}, or a pair of it and {name: standard error}"
@@ -39,6 +40,15 @@ def fit_with(
     return Fit(
         status, names, estimates, covariance, message, sample_size=size, free_parameters=count
     )
+
+
+def fit_once(model: UserModel, data: Dataset, folder: Path, seed: int) -> Fit:
+    """Outside a study. Raises CodeError if the user's code does not load."""
+    function = read_function(model.model, folder)
+    try:
+        return fit_with(function, model, data, seeds.stream(seed, "", 1, seeds.Use.ESTIMATOR))
+    finally:
+        release()
 
 
 def _estimate(data: Dataset, fit: Callable[..., Any]) -> tuple[tuple[str, ...], Floats, Floats]:

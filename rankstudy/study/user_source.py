@@ -2,7 +2,7 @@
 
 import ast
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from importlib.abc import MetaPathFinder, SourceLoader
 from importlib.machinery import ModuleSpec
@@ -12,6 +12,8 @@ from types import ModuleType
 from typing import Any
 
 from rankstudy.errors import InputError
+from rankstudy.settings.study import Cell, Study
+from rankstudy.settings.user_code import UserCode, UserDGP, UserModel
 from rankstudy.study.versions import hash_of
 
 
@@ -119,3 +121,18 @@ class _Importer(MetaPathFinder, SourceLoader):  # type: ignore[misc]
 
     def get_data(self, path: str) -> bytes:
         return self._sources[path] if path in self._sources else Path(path).read_bytes()
+
+
+def user_code(cells: Iterable[Cell]) -> Iterator[tuple[tuple[str, ...], str, UserCode]]:
+    """Each use of a user's function: its key in the config, its reference and its settings."""
+    for cell in cells:
+        if isinstance(cell.dgp, UserDGP):
+            yield ("dgp",), cell.dgp.function, cell.dgp
+        for label, model in cell.models.items():
+            if isinstance(model, UserModel):
+                yield ("models", label), model.model, model
+
+
+def read_functions(study: Study) -> dict[str, Function]:
+    references = dict.fromkeys(reference for _, reference, _ in user_code(study.cells))
+    return {reference: read_function(reference, study.folder) for reference in references}

@@ -16,7 +16,7 @@ NUMERICAL_SOURCE = (
     "models/**/*.py",
     "simulation/**/*.py",
     "settings/*.py",
-    "study/fitting.py",
+    "study/ratios.py",
     "study/replication.py",
     "study/scores.py",
     "study/seeds.py",

@@ -14,6 +14,7 @@ from rankstudy.settings.ordered_models import OrderedModel
 from rankstudy.settings.ratios import Ratio
 from rankstudy.simulation.ordered import simulate
 from rankstudy.study import scores
+from rankstudy.study.ratios import ratios
 
 
 def rankings(answers, weights=None):
@@ -81,7 +82,7 @@ def test_pooled_folds_equal_the_whole():
 
 def ratio_of(estimates, covariance, **settings):
     fit = Fit(Status.CONVERGED, ("a", "b"), np.array(estimates), np.array(covariance))
-    (ratio,) = scores.ratios(fit, [Ratio(numerator="a", denominator="b", **settings)])
+    (ratio,) = ratios(fit, [Ratio(numerator="a", denominator="b", **settings)])
     return ratio
 
 

@@ -21,8 +21,8 @@ from study.support import (
 from rankstudy.config.study import load_study
 from rankstudy.errors import InputError
 from rankstudy.study.folder import claim
-from rankstudy.study.inventory import Shard
 from rankstudy.study.manifest import describe_study
+from rankstudy.study.shards import Shard
 from rankstudy.study.store import open_results
 
 ENDLESS = 1_000_000

@@ -9,12 +9,11 @@ from study.support import assert_identical, config, estimates, run
 
 from rankstudy.config.study import load_study
 from rankstudy.errors import InputError
-from rankstudy.estimation.fitter import Fitter
 from rankstudy.settings.user_code import UserModel
-from rankstudy.study.fitting import fit_any
 from rankstudy.study.replication import draw_data
 from rankstudy.study.runner import run_study
 from rankstudy.study.store import open_results
+from rankstudy.study.user_methods import fit_once
 
 CONFIGS = Path(__file__).parents[2] / "configs"
 METHODS = """
@@ -153,11 +152,11 @@ def test_a_dgp_of_ordered_outcomes_that_sometimes_fails(folder):
     assert steep.counts.to_numpy().sum() == pytest.approx(300)
 
 
-def test_fit_any_runs_a_function_on_given_data(folder):
+def test_a_function_runs_on_given_data(folder):
     study = load_study(config())
-    fitter = Fitter(draw_data(study, study.cells[0], 1), ())
-    fit = fit_any(fitter, UserModel(model="methods.py:mean"), folder, seed=1)
-    winners = fitter.data.covariates["w"][fitter.data.rank == 1]
+    data = draw_data(study, study.cells[0], 1)
+    fit = fit_once(UserModel(model="methods.py:mean"), data, folder, seed=1)
+    winners = data.covariates["w"][data.rank == 1]
     assert (fit.names, fit.sample_size) == (("w",), 60)
     np.testing.assert_allclose(fit.estimates, winners.mean())
 

@@ -14,7 +14,7 @@ from rankstudy.report import style
 from rankstudy.report.analysis.tables import parameter_order
 from rankstudy.report.chart import Chart
 from rankstudy.report.text import plain
-from rankstudy.study.scores import Z95
+from rankstudy.study.ratios import Z95
 
 MAX_CHARTS = 4
 MAX_MODELS = 9
