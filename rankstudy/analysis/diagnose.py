@@ -10,7 +10,7 @@ import pandas as pd
 from rankstudy.analysis import bootstrap, depths, verdict, yardsticks
 from rankstudy.analysis.bootstrap import Experiment, Samples
 from rankstudy.analysis.estimates import Fits, coefficient_table, model_table
-from rankstudy.analysis.survey import DataFile, Survey, read_survey
+from rankstudy.analysis.survey import Survey, read_survey
 from rankstudy.analysis.verdict import Kind, RatioTest, Verdict
 from rankstudy.config.analysis import load_analysis
 from rankstudy.config.document import Source
@@ -20,6 +20,7 @@ from rankstudy.errors import InputError
 from rankstudy.estimation.fitter import Fitter
 from rankstudy.models.kernel_cache import announce
 from rankstudy.models.ranked.design import Design
+from rankstudy.readers.load import DataFile
 from rankstudy.readers.reading import Account
 from rankstudy.settings.population import Population
 from rankstudy.settings.ranked_dgp import MAX_ROWS

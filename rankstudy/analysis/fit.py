@@ -3,12 +3,13 @@
 from rankstudy.analysis import holdout, planning
 from rankstudy.analysis.estimates import Fits
 from rankstudy.analysis.result import Analysed
-from rankstudy.analysis.survey import DataFile, Survey, read_survey
+from rankstudy.analysis.survey import Survey, read_survey
 from rankstudy.config.analysis import load_analysis
 from rankstudy.config.document import Document, Source
 from rankstudy.data import Dataset
 from rankstudy.estimation.fitter import Fitter
 from rankstudy.models.kernel_cache import announce
+from rankstudy.readers.load import DataFile
 from rankstudy.settings.analysis import Analysis
 from rankstudy.settings.ratios import check_ratios
 from rankstudy.settings.user_code import UserModel

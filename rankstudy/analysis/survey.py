@@ -1,19 +1,14 @@
 """An analysis config together with the data that it names."""
 
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, TypeAlias
-
-import pandas as pd
+from typing import Any
 
 from rankstudy.config.document import Document
-from rankstudy.readers.load import read_data, read_new_data
+from rankstudy.readers.load import DataFile, read_data, read_new_data
 from rankstudy.readers.reading import Reading
 from rankstudy.settings.analysis import Analysis
 from rankstudy.settings.model import BuiltInModel, Term
 from rankstudy.settings.ordered_models import OrderedModel
-
-DataFile: TypeAlias = Path | str | pd.DataFrame
 
 
 @dataclass(frozen=True, eq=False)

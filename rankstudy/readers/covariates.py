@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -17,6 +17,7 @@ from rankstudy.readers.labels import (
     without_no_value,
 )
 from rankstudy.readers.numbers import parse_numbers, read_numbers
+from rankstudy.readers.reading import FactorLevels
 from rankstudy.readers.roster import Roster
 from rankstudy.readers.table import Column, Table, name_key
 from rankstudy.settings.base import suggest
@@ -27,8 +28,6 @@ from rankstudy.wording import listing
 MAX_LEVELS = 100
 # Such as 12 kg, $1,200, (5) and 1,5: numbers that were written some other way.
 _NUMBER_WITH_UNIT = r"^\s*[^\pL\d]{0,2}\d[\d.,'\pZ]*(\pZ\pL{1,10}|[^\pL\d]|\pL{1,3})?\s*$"
-
-FactorLevels = Mapping[str, tuple[str, ...]]
 
 
 @dataclass(frozen=True, eq=False)

@@ -41,7 +41,7 @@ def read_parquet(path: Path, file: str, request: Request) -> Table:
         keys = request.role_keys | request.term_keys
         unread = [n for n in names[1:] if request.names_every_column and name_key(n) not in keys]
         data = parquet.read([name for name in names if name not in unread])
-    origin = Origin(file, np.arange(len(data)) + 1, decimal=request.source.decimal or ".")
+    origin = _numbered_rows(file, len(data), request)
     table = _typed_table(data.column_names, data.columns, origin, "Parquet file")
     return replace(table, unread=tuple(unread))
 
@@ -53,7 +53,7 @@ def read_labelled(path: Path, file: str, request: Request) -> Table:
     is_stata = path.suffix.lower() == ".dta"
     read = pyreadstat.read_dta if is_stata else pyreadstat.read_sav
     frame, about = read(path, encoding=request.source.encoding)
-    origin = Origin(file, np.arange(len(frame)) + 1, decimal=request.source.decimal or ".")
+    origin = _numbered_rows(file, len(frame), request)
     texts = [text or "" for text in about.column_labels]
     headings = labelled_headings(about.column_names, texts)
     columns = (
@@ -64,6 +64,10 @@ def read_labelled(path: Path, file: str, request: Request) -> Table:
         for heading, cells in zip(headings, _arrays(frame), strict=True)
     )
     return Table(tuple(columns), origin, ("Stata file" if is_stata else "SPSS file",))
+
+
+def _numbered_rows(file: str, count: int, request: Request) -> Origin:
+    return Origin(file, np.arange(count) + 1, decimal=request.source.decimal or ".")
 
 
 def _by_code(labels: Mapping[Any, str]) -> dict[str, str]:

@@ -117,3 +117,26 @@ def natural_order(names: Iterable[str]) -> tuple[str, ...]:
         return [float(part) if index % 2 else part for index, part in enumerate(parts)]
 
     return tuple(sorted(names, key=lambda name: (key(name), name)))
+
+
+def filled_labels(column: Column, labels: Labels) -> Labels:
+    if (blank := labels.codes < 0).any():
+        raise column.error(
+            int(blank.argmax()), "this cell is empty. Fill it in, or delete the row."
+        )
+    return labels
+
+
+def first_places(codes: Ints) -> Ints:
+    """Where each code first occurs, given that they first occur in increasing order."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+
+
+def first_repeat(keys: Ints) -> tuple[int, int] | None:
+    """The places of the first key that comes a second time."""
+    order = np.argsort(keys, kind="stable")
+    repeats = order[1:][np.diff(keys[order]) == 0]
+    if not len(repeats):
+        return None
+    second = int(repeats.min())
+    return int(np.argmax(keys == keys[second])), second

@@ -16,13 +16,13 @@ from rankstudy.readers.labels import (
     Labels,
     as_text,
     encode,
+    filled_labels,
     natural_order,
     positions,
     read_labels,
     without_no_value,
 )
 from rankstudy.readers.numbers import read_numbers
-from rankstudy.readers.roster import filled_labels
 from rankstudy.readers.table import Column, Columns, Table
 from rankstudy.settings.base import suggest
 from rankstudy.settings.source import DataSource

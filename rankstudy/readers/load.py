@@ -12,12 +12,11 @@ from rankstudy.data import INTERCEPT, Rankings
 from rankstudy.errors import InputError
 from rankstudy.readers import preflib
 from rankstudy.readers.answer_columns import answer_columns
-from rankstudy.readers.covariates import FactorLevels
 from rankstudy.readers.files import open_table
 from rankstudy.readers.locate import locate
 from rankstudy.readers.outcomes import read_outcomes
 from rankstudy.readers.rankings import read_rankings
-from rankstudy.readers.reading import Account, Content, Reading
+from rankstudy.readers.reading import Account, Content, FactorLevels, Reading
 from rankstudy.readers.request import USUAL_COLUMNS, Request
 from rankstudy.readers.roster import Roster
 from rankstudy.readers.table import Columns, Table, name_key
@@ -25,7 +24,7 @@ from rankstudy.settings.model import Term
 from rankstudy.settings.source import DataSource, Exclusions
 from rankstudy.wording import listing
 
-Data: TypeAlias = Path | str | pd.DataFrame
+DataFile: TypeAlias = Path | str | pd.DataFrame
 
 
 def read_data(
@@ -33,7 +32,7 @@ def read_data(
     terms: Iterable[Term | str] = (),
     base: str | None = None,
     folder: Path = Path(),
-    override: Data | None = None,
+    override: DataFile | None = None,
     markers: Iterable[str] = (),
 ) -> Reading:
     """`folder` anchors the source's path; `markers` are columns to carry along for each person."""
@@ -74,7 +73,7 @@ def _covariate_terms(terms: Iterable[Term | str]) -> tuple[Term, ...]:
     return tuple(term for term in every if term.name != INTERCEPT)
 
 
-def _as_given(data: Data) -> tuple[Path | pd.DataFrame, str]:
+def _as_given(data: DataFile) -> tuple[Path | pd.DataFrame, str]:
     if isinstance(data, pd.DataFrame):
         return data, "the DataFrame"
     if not isinstance(data, Path | str):

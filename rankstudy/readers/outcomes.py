@@ -6,13 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from rankstudy.data import Ints, Outcomes
-from rankstudy.readers.covariates import Cells, FactorLevels, read_covariates
-from rankstudy.readers.labels import NO_VALUE, positions, read_labels
+from rankstudy.readers.covariates import Cells, read_covariates
+from rankstudy.readers.labels import NO_VALUE, first_repeat, positions, read_labels
 from rankstudy.readers.numbers import parse_numbers, read_numbers
-from rankstudy.readers.reading import Content
+from rankstudy.readers.reading import Content, FactorLevels
 from rankstudy.readers.roster import Roster
 from rankstudy.readers.table import Column
-from rankstudy.readers.tasks import first_repeat
 from rankstudy.settings.base import suggest
 from rankstudy.settings.model import Term
 from rankstudy.settings.source import DataSource

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 
 from rankstudy.data import Flags, Ints, Rankings, starts_of
-from rankstudy.readers.covariates import Cells, FactorLevels, read_covariates
+from rankstudy.readers.covariates import Cells, read_covariates
 from rankstudy.readers.labels import natural_order, positions
 from rankstudy.readers.layouts import Entries, read_entries
-from rankstudy.readers.reading import Content
+from rankstudy.readers.reading import Content, FactorLevels
 from rankstudy.readers.roster import Roster
 from rankstudy.readers.table import Columns, Table
 from rankstudy.readers.tasks import Tasks, sort_into_tasks

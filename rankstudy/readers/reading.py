@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from rankstudy.data import Dataset, Flags, Ints
 
+FactorLevels = Mapping[str, tuple[str, ...]]  # each with its reference level first
+
 
 @dataclass(frozen=True)
 class LeftOut:
@@ -52,7 +54,7 @@ class Content:
     data: Dataset
     first_answer: str
     answered: Flags
-    factor_levels: Mapping[str, tuple[str, ...]]
+    factor_levels: FactorLevels
     notes: tuple[tuple[str, str], ...]
 
 
@@ -65,5 +67,5 @@ class Reading:
     markers: Mapping[str, NDArray[Any]]  # the text of each marker column, "" where blank
     data_rows: Ints  # each person's first data row, counted from 1 as `exclude` counts
     answered: Flags  # False only in new data, where no answer reads as one tie, or the first level
-    factor_levels: Mapping[str, tuple[str, ...]]  # each with its reference level first
+    factor_levels: FactorLevels
     answer_columns: Mapping[str, str]  # each with its item, in the ranks layout

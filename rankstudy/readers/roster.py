@@ -7,7 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rankstudy.data import Flags, Floats, Ints, People
-from rankstudy.readers.labels import Labels, encode, positions, read_labels, without_no_value
+from rankstudy.readers.labels import (
+    Labels,
+    encode,
+    filled_labels,
+    first_places,
+    positions,
+    read_labels,
+    without_no_value,
+)
 from rankstudy.readers.numbers import parse_numbers, read_numbers
 from rankstudy.readers.reading import LeftOut
 from rankstudy.readers.sheets import refuse_totals
@@ -102,19 +110,6 @@ class Roster:
         if np.ptp(clusters[self.kept]) == 0:
             raise column.fault("everyone is in one cluster. Name another column, or none.")
         return clusters
-
-
-def first_places(codes: Ints) -> Ints:
-    """Where each code first occurs, given that they first occur in increasing order."""
-    return np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
-
-
-def filled_labels(column: Column, labels: Labels) -> Labels:
-    if (blank := labels.codes < 0).any():
-        raise column.error(
-            int(blank.argmax()), "this cell is empty. Fill it in, or delete the row."
-        )
-    return labels
 
 
 def _identify(table: Table, source: DataSource) -> Labels:

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from rankstudy.data import MAX_CHOICE_SET, Flags, Ints, owners
-from rankstudy.readers.labels import encode
+from rankstudy.readers.labels import encode, filled_labels, first_places, first_repeat
 from rankstudy.readers.layouts import MAX_RANK, Entries
-from rankstudy.readers.roster import Roster, filled_labels, first_places
+from rankstudy.readers.roster import Roster
 from rankstudy.settings.source import DataSource
 from rankstudy.wording import listing
 
@@ -106,16 +106,6 @@ def _task_of_row(roster: Roster, source: DataSource) -> Ints:
             "Delete one row, or name the column that tells them apart under `task`.",
         )
     return task
-
-
-def first_repeat(keys: Ints) -> tuple[int, int] | None:
-    """The places of the first key that comes a second time."""
-    order = np.argsort(keys, kind="stable")
-    repeats = order[1:][np.diff(keys[order]) == 0]
-    if not len(repeats):
-        return None
-    second = int(repeats.min())
-    return int(np.argmax(keys == keys[second])), second
 
 
 def _refuse_repeats(entries: Entries, task: Ints, source: DataSource) -> None:
