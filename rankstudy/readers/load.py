@@ -45,7 +45,7 @@ def read_data(
 
 
 def read_new_data(
-    source: DataSource, terms: Iterable[Term | str], earlier: Reading, new: Data
+    source: DataSource, terms: Iterable[Term | str], earlier: Reading, new: DataFile
 ) -> Reading:
     """People to predict for, who need not have answered, coded as an earlier reading was."""
     covariates = _covariate_terms(terms)
