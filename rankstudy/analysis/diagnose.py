@@ -28,8 +28,8 @@ from rankstudy.settings.ranked_models import RankedModel
 from rankstudy.study.workers import Workers, open_workers
 
 ROL, LCROL, MIXED_ROL, MIXED_LCROL = "ROL", "LCROL", "Mixed ROL", "Mixed LCROL"
-FEWEST_SAMPLES = 19  # below this, no p-value reaches 5%
-MOST_SAMPLES = 1_000_000
+MIN_SAMPLES = 19  # below this, no p-value reaches 5%
+MAX_SAMPLES = 1_000_000
 SAMPLES_PER_POWER_SAMPLE = 4
 
 NO_RANDOM_TERM = (
@@ -66,12 +66,12 @@ class Diagnosis:
 
 
 def diagnose(
-    config: Source, data: DataFile | None = None, samples: int = 199, jobs: int | None = None
+    config: Source, data: DataFile | None, samples: int, jobs: int | None = None
 ) -> Diagnosis:
-    if not FEWEST_SAMPLES <= samples <= MOST_SAMPLES:
+    if not MIN_SAMPLES <= samples <= MAX_SAMPLES:
         raise InputError(
             f"cannot test with {samples:,} bootstrap samples. "
-            f"Ask for {FEWEST_SAMPLES} to {MOST_SAMPLES:,}."
+            f"Ask for {MIN_SAMPLES} to {MAX_SAMPLES:,}."
         )
     settings, document = load_analysis(config)
     if settings.data.outcome:
@@ -176,7 +176,7 @@ def _tests(
     # Where a test finds nothing, see what it could have found.
     silent = [index for index, test in enumerate(tests) if not test.rejects]
     departures = [yardsticks.departure(tests[i].kind, experiments[i]) for i in silent]
-    each = max(samples // SAMPLES_PER_POWER_SAMPLE, FEWEST_SAMPLES)
+    each = max(samples // SAMPLES_PER_POWER_SAMPLE, MIN_SAMPLES)
     drawn = bootstrap.run([own for own, _ in departures], each, "power samples", workers)
     for index, (_, words), alternative in zip(silent, departures, drawn, strict=True):
         power = nulls[index].power(alternative)

@@ -14,6 +14,7 @@ from rankstudy.settings.ratios import Ratio
 from rankstudy.study.ratios import Z95, RatioEstimate, ratios
 
 Fits = Mapping[str, Fit]
+BASELINE = "(constants only)"
 
 
 def solutions(fits: Fits) -> dict[str, Solution]:

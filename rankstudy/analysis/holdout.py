@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rankstudy.analysis import splits
-from rankstudy.analysis.estimates import Fits, solutions
+from rankstudy.analysis.estimates import BASELINE, Fits, solutions
 from rankstudy.analysis.splits import Split
 from rankstudy.analysis.survey import Survey
 from rankstudy.data import Flags, Outcomes
@@ -18,7 +18,6 @@ from rankstudy.study.scores import OrderedTally, Tally, ordered_tally, pooled, t
 
 HELD_OUT = ("1", "true", "yes", "test", "holdout")
 KEPT = ("0", "false", "no", "train", "training")
-BASELINE = "(constants only)"
 
 
 class Scored(NamedTuple):
@@ -29,6 +28,7 @@ class Scored(NamedTuple):
 
 def divide(survey: Survey, holdout: Holdout) -> Iterator[Split]:
     data, seed = survey.reading.data, survey.settings.seed
+    # A fault in the column has its place in the data file, not in the config.
     if holdout.column:
         marked = _marked(survey.reading, holdout.column)
     with survey.document.blaming("holdout"):
@@ -50,7 +50,7 @@ def score(fitted: Iterable[tuple[Split, Fits]], holdout: Holdout, seed: int) -> 
         people += held_out.people.sample_size
         depths |= {label: fit.depth for label, fit in fits.items()}
         for label, solution in solutions(fits).items():
-            rule = holdout.class_rules.get(label, "most_probable")
+            rule = holdout.rule_of(label)
             tallies.setdefault(label, []).append(tally(solution, held_out, rule))
         if isinstance(training, Outcomes) and isinstance(held_out, Outcomes):
             depths[BASELINE] = None
@@ -60,11 +60,7 @@ def score(fitted: Iterable[tuple[Split, Fits]], holdout: Holdout, seed: int) -> 
     levels = held_out.levels if isinstance(held_out, Outcomes) else ()
     rows = [
         {"model": label, "n": people, "failed_fits": rounds - len(tallies.get(label, ()))}
-        | (
-            {"rule": holdout.class_rules.get(label, "most_probable")}
-            if levels
-            else {"depth": depth}
-        )
+        | ({"rule": holdout.rule_of(label)} if levels else {"depth": depth})
         | (totals[label].measures() if label in totals else {})
         for label, depth in depths.items()
     ]

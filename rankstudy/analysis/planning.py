@@ -22,7 +22,7 @@ WEIGHT = "(weight)"
 POOL_ROWS = 50_000
 REPLICATIONS = 200
 # The grid of sample sizes is built around the survey's own, kept within these.
-FEWEST_PEOPLE, MOST_PEOPLE = 200, 2_000
+MIN_PEOPLE, MAX_PEOPLE = 200, 2_000
 # A correlation matrix on its bound could be pushed over it by rounding.
 INSIDE_THE_BOUND = 0.9999
 
@@ -99,7 +99,7 @@ def _truth(population: Population, terms: Sequence[Term], data: Rankings) -> dic
     base = data.alternatives[data.base]
     alternatives = (*(name for name in data.alternatives if name != base), base)
     varies = {term.name: term.name in population.tastes for term in terms}
-    design = Design(alternatives, varies, int(data.task_sizes.max()), data.depth)
+    design = Design(alternatives, varies, data.largest_task, data.depth)
     coefficients = {
         term.name: _coefficient(
             term, [population.tastes[name] for name in design.coefficients(term)], varies[term.name]
@@ -160,7 +160,7 @@ def _pool(data: Rankings, terms: Sequence[Term], seed: int) -> pd.DataFrame:
 
 
 def _sample_sizes(people: int) -> list[int]:
-    centre = round(min(max(people, FEWEST_PEOPLE), MOST_PEOPLE), -2)
+    centre = round(min(max(people, MIN_PEOPLE), MAX_PEOPLE), -2)
     return [centre // 2, centre, 2 * centre, 4 * centre]
 
 

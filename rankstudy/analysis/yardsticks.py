@@ -22,7 +22,7 @@ def departure(kind: Kind, null: Experiment) -> tuple[Experiment, str]:
 
 
 def _weak_rankers(null: Experiment) -> tuple[Experiment, str]:
-    depth, deepest = null.data.depth, int(null.data.task_sizes.max()) - 1
+    depth, deepest = null.data.depth, null.data.largest_task - 1
     shares = (*[WEAK_RANKERS / depth] * depth, *[0.0] * (deepest - depth), 1 - WEAK_RANKERS)
     words = f"{WEAK_RANKERS:.0%} of people ranked partly or wholly at random"
     return replace(null, population=replace(null.population, ability=shares)), words

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rankstudy.data import Floats, Ints
+from rankstudy.data import Flags, Floats, Ints
 from rankstudy.estimation.result import Status
 from rankstudy.report import measures
 from rankstudy.report.measures import Estimates, Measured, average, in_blocks, only, rate
@@ -22,12 +22,12 @@ COUNTED_STATUSES = [status.value for status in Status if status is not Status.CO
 
 
 @dataclass(frozen=True, eq=False)
-class Fits:
+class ModelFits:
     """One model's fits over all of a cell's replications: nan unless run with success."""
 
     status: NDArray[np.str_]  # of the replications that were run
-    was_run: NDArray[np.bool_]
-    succeeded: NDArray[np.bool_]
+    was_run: Flags
+    succeeded: Flags
     parameters: tuple[str, ...]
     estimates: Estimates
     statistics: Mapping[str, Floats]
@@ -53,7 +53,7 @@ class Fits:
         return {name for name, has in zip(self.parameters, has_error, strict=True) if has}
 
 
-def _lined_up(results: ModelResults, replications: Ints) -> Fits:
+def _lined_up(results: ModelResults, replications: Ints) -> ModelFits:
     positions = np.searchsorted(replications, results.replications)
     was_run, succeeded = np.zeros((2, len(replications)), dtype=bool)
     was_run[positions] = True
@@ -69,7 +69,7 @@ def _lined_up(results: ModelResults, replications: Ints) -> Fits:
     se[np.isnan(estimate)] = np.nan
     estimates = Estimates(np.asarray(results.true, dtype=float), estimate, se)
     statistics = {name: spread(values) for name, values in results.statistics.items()}
-    return Fits(results.status, was_run, succeeded, results.parameters, estimates, statistics)
+    return ModelFits(results.status, was_run, succeeded, results.parameters, estimates, statistics)
 
 
 class CellFits:
@@ -153,12 +153,12 @@ class CellFits:
                     row |= _with_count(average(gaps), score)
             yield row
 
-    def _coefficients_of(self, *models: Fits) -> list[str]:
+    def _coefficients_of(self, *models: ModelFits) -> list[str]:
         return [name for name in self.coefficients if all(name in f.comparable for f in models)]
 
     def _selection(self) -> dict[str, Rows]:
         """How often AIC and BIC choose each model among those of its depth."""
-        by_depth: dict[int | None, dict[str, Fits]] = {}
+        by_depth: dict[int | None, dict[str, ModelFits]] = {}
         for label, fits in self.models.items():
             if not np.isnan(fits.statistic("bic")).all():
                 by_depth.setdefault(fits.depth, {})[label] = fits

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rankstudy.data import Floats, Ints
+from rankstudy.data import Flags, Floats, Ints
 
 Columns = dict[str, NDArray]
 BLOCK_SIZE = 500_000
@@ -42,7 +42,7 @@ class Estimates:
     def take(self, parameters: list[int] | slice) -> "Estimates":
         return Estimates(self.true[parameters], self.estimate[parameters], self.se[parameters])
 
-    def where(self, keep: NDArray[np.bool_]) -> "Estimates":
+    def where(self, keep: Flags) -> "Estimates":
         return Estimates(self.true, only(self.estimate, keep), only(self.se, keep))
 
     def covers(self, target: Floats, z: float) -> Floats:
@@ -72,7 +72,7 @@ def critical_value(level: float) -> float:
     return NormalDist().inv_cdf((1 + level) / 2)
 
 
-def only(values: NDArray, keep: NDArray[np.bool_]) -> Floats:
+def only(values: NDArray, keep: Flags) -> Floats:
     return np.where(keep, values, np.nan)[()]  # a number, not an array, if given a number
 
 
@@ -184,7 +184,7 @@ def mean_rmse(errors: Floats, minus: Floats | None = None) -> Measured:
     return Measured(total / len(errors), _mcse(n * influence / len(errors), n), n)
 
 
-def _summed_rmse(errors: Floats, present: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+def _summed_rmse(errors: Floats, present: Flags) -> tuple[Floats, Floats]:
     total, influence = np.zeros(()), np.zeros(errors.shape[1])
     for block in _blocks(errors):
         rmse, influences, counts = _rmse(only(errors[block], present[block]))

@@ -1,17 +1,18 @@
-"""A report as sections of blocks, written as one self-contained page and as separate files."""
+"""A report as sections of blocks, for a self-contained page, separate files or a terminal."""
 
 from base64 import b64encode
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
 import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from rich.text import Text
 
 from rankstudy.report.chart import Chart
 from rankstudy.report.table import Table
-from rankstudy.report.text import file_name
+from rankstudy.report.text import file_name, plain
 from rankstudy.written import Output
 
 
@@ -71,6 +72,19 @@ def provenance(config: Mapping[str, Any], versions: Mapping[str, str]) -> Sectio
     """The section that ends every report."""
     packages = ", ".join(f"{package} {version}" for package, version in versions.items())
     return Section("Config and versions", [yaml_block(config), packages])
+
+
+def on_terminal(blocks: Iterable[Block], notice_style: str = "bold") -> Iterator[Table | Text]:
+    """For a rich console. Code and charts are for the page alone."""
+    for block in blocks:
+        if isinstance(block, Table):
+            yield block
+        elif isinstance(block, Bullets):
+            yield Text("".join(f"- {plain(item)}\n" for item in block.items))
+        elif isinstance(block, Notice):
+            yield Text(f"{plain(block.text)}\n", style=notice_style)
+        elif isinstance(block, str):
+            yield Text(f"{plain(block)}\n")
 
 
 def write_page(output: Output, page: Page) -> None:

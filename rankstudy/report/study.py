@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pandas as pd
 from rich.console import Console, ConsoleOptions, RenderResult
-from rich.text import Text
 
 from rankstudy.report import study_tables as tables
 from rankstudy.report.chart import Chart
@@ -18,13 +17,13 @@ from rankstudy.report.page import (
     Notice,
     Page,
     Section,
+    on_terminal,
     provenance,
     write_page,
     yaml_block,
 )
 from rankstudy.report.performance import Performance, measure_study
 from rankstudy.report.table import Table
-from rankstudy.report.text import plain
 from rankstudy.settings.report import CSV_FILES, ReportSettings
 from rankstudy.study.chunks import ESTIMATES
 from rankstudy.study.results import StudyResults
@@ -32,7 +31,7 @@ from rankstudy.wording import counted
 from rankstudy.written import writing
 
 TERMINAL_ROWS = 16
-MOST_MESSAGES = 3  # per model
+MAX_MESSAGES = 3  # per model
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,15 +56,7 @@ class StudyReport:
         return f"<StudyReport in {self.folder}>"
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        for block in self.highlights:
-            if isinstance(block, Table):
-                yield block
-            elif isinstance(block, Bullets):
-                yield Text("".join(f"- {plain(item)}\n" for item in block.items))
-            elif isinstance(block, Notice):
-                yield Text(f"{plain(block.text)}\n", style="bold yellow")
-            else:
-                yield Text(f"{plain(str(block))}\n")
+        return on_terminal(self.highlights, notice_style="bold yellow")
 
 
 def write_report(results: StudyResults, folder: Path, figures: bool = True) -> StudyReport:
@@ -147,7 +138,7 @@ def _failures(study: Performance) -> Iterator[Block]:
     reasons = [
         f"{study.label(model)}, {counted(times, 'time')}: {message[:300]}"
         for model, messages in study.failure_messages.items()
-        for message, times in sorted(messages.items(), key=lambda m: (-m[1], m[0]))[:MOST_MESSAGES]
+        for message, times in sorted(messages.items(), key=lambda m: (-m[1], m[0]))[:MAX_MESSAGES]
     ]
     if reasons:
         yield Bullets(reasons)

@@ -13,7 +13,7 @@ import pandas as pd
 from rankstudy.report.performance import TITLES, Performance, Row, evenly, rows_by_cell
 from rankstudy.report.table import Table
 from rankstudy.report.table_layouts import (
-    MOST_ROWS,
+    MAX_ROWS,
     by_cell,
     by_parameter,
     decimals,
@@ -96,13 +96,13 @@ def counts(study: Performance) -> Table:
 
 
 def model_measure(
-    study: Performance, measure: str, note: str = "", most_rows: int = MOST_ROWS
+    study: Performance, measure: str, note: str = "", most_rows: int = MAX_ROWS
 ) -> Table:
     table = Table(measure, f"{TITLES[measure]}, {MCSE}", [], [], note)
     return by_cell(study, table, measure, most_rows) if study.has(measure) else table
 
 
-def mean_rmse(study: Performance, most_rows: int = MOST_ROWS) -> Table:
+def mean_rmse(study: Performance, most_rows: int = MAX_ROWS) -> Table:
     note = "The mean, over the DGP's coefficients, of each one's RMSE."
     if study.coefficients_differ:
         note += (
@@ -147,7 +147,7 @@ def differences(study: Performance) -> Table:
     return stacked(study, table, blocks)
 
 
-def power(study: Performance, most_rows: int = MOST_ROWS) -> Table:
+def power(study: Performance, most_rows: int = MAX_ROWS) -> Table:
     note = (
         f"How often a two-sided {100 * (1 - study.settings.level):g}% test rejects zero. "
         "Where the true value is zero, this is the test's size."
@@ -158,7 +158,7 @@ def power(study: Performance, most_rows: int = MOST_ROWS) -> Table:
 
 def rmse_by_design(study: Performance) -> Table:
     table = Table("rmse-by-design", f"RMSE by design, {MCSE}", [], [])
-    return _by_design(study, table, "rmse", MOST_ROWS)
+    return _by_design(study, table, "rmse", MAX_ROWS)
 
 
 def _by_design(study: Performance, table: Table, measure: str, most_rows: int) -> Table:

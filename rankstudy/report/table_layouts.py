@@ -10,7 +10,7 @@ from rankstudy.report.performance import Performance, Row, evenly
 from rankstudy.report.table import Table
 from rankstudy.report.text import bracketed, number
 
-MOST_ROWS = 70
+MAX_ROWS = 70
 
 Entry = Callable[[Row, int], str]  # from a row of the summary and the decimals to show
 

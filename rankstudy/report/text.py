@@ -54,6 +54,17 @@ def plain(text: str) -> str:
     return _CONTROL.sub(" ", text)
 
 
+def shortened(value: object, most: int = 26) -> str:
+    text = plain(str(value))
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def both_ends(name: str, most: int = 30) -> str:
+    """Shortened in the middle, since parameters' names often differ only at the end."""
+    text, half = plain(name), most // 2
+    return text if len(text) <= most else f"{text[:half]}…{text[1 - half :]}"
+
+
 def markdown(text: str) -> str:
     return html.escape(_MARKDOWN.sub(r"\\\g<0>", plain(text)), quote=False)
 

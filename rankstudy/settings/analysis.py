@@ -30,6 +30,9 @@ class Holdout(Settings):
     class_rules: dict[Label, ClassRule] = Field(default_factory=dict)
     """By model label, how an ordered model picks a level. Default: most_probable."""
 
+    def rule_of(self, label: str) -> ClassRule:
+        return self.class_rules.get(label, "most_probable")
+
     @model_validator(mode="after")
     def _one_way(self) -> Self:
         if sum(way is not None for way in (self.share, self.column, self.folds)) != 1:

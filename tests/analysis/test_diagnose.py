@@ -80,7 +80,7 @@ def test_bad_requests_are_explained(answers, config):
     with pytest.raises(InputError, match="19 to"):
         diagnose(config(), answers, samples=10)
     with pytest.raises(InputError, match="is for rankings"):
-        diagnose({"data": {"outcome": "x2"}, "terms": ["x1"]}, answers)
+        diagnose({"data": {"outcome": "x2"}, "terms": ["x1"]}, answers, **QUICK)
 
 
 def test_p_values_count_ties_and_bound_the_failures():

@@ -13,13 +13,12 @@ from rankstudy.data import Floats
 from rankstudy.report import style
 from rankstudy.report.analysis.tables import parameter_order
 from rankstudy.report.chart import Chart
-from rankstudy.report.text import plain
+from rankstudy.report.text import both_ends
 from rankstudy.study.ratios import Z95
 
 MAX_CHARTS = 4
 MAX_MODELS = 9
 MAX_PANELS = 8
-LONGEST_LABEL = 30
 # In inches.
 MARK = 0.06
 LEAST_ROW = 0.18
@@ -48,11 +47,6 @@ def coefficient_plots(fits: Fits) -> list[Chart]:
             _figure(shown, _columns(_panels(page, shown), shown)) for page in pages[:MAX_CHARTS]
         )
         return [style.render(figure, "coefficients", caption) for figure in figures]
-
-
-def shortened(label: str) -> str:
-    text, half = plain(label), LONGEST_LABEL // 2
-    return text if len(text) <= LONGEST_LABEL else f"{text[:half]}…{text[1 - half :]}"
 
 
 def _heights(names: list[str], fits: Fits) -> Floats:
@@ -105,7 +99,7 @@ def _columns(panels: list[Panel], fits: Fits) -> list[list[Panel]]:
 
 def _figure(fits: Fits, columns: list[list[Panel]]) -> Figure:
     heights = [[_heights(panel, fits).sum() for panel in panels] for panels in columns]
-    labels = [shortened(label) for label in fits]
+    labels = [both_ends(label) for label in fits]
     per_line = len(labels) if sum(len(label) + 9 for label in labels) < 105 else 3
     legend = 0.1 + 0.18 * ceil(len(labels) / per_line)
     figure = style.new_figure(max(sum(own) + AXIS * len(own) for own in heights) + legend)
@@ -138,7 +132,7 @@ def _draw(axes: Axes, names: Panel, fits: Fits) -> None:
     for top, bottom in zip(edges[1::2], edges[2::2], strict=False):
         axes.axhspan(top, bottom, color="0.95", lw=0, zorder=0)
     axes.axvline(0, color=style.GUIDE, lw=0.6, zorder=1)
-    axes.set_yticks(middles, [shortened(name) for name in names])
+    axes.set_yticks(middles, [both_ends(name) for name in names])
     axes.set_ylim(edges[-1], 0)
     axes.locator_params(axis="x", nbins=5)
     axes.tick_params(axis="y", length=0)

@@ -11,8 +11,8 @@ from matplotlib.ticker import MaxNLocator
 from rankstudy.analysis.bootstrap import LEVEL
 from rankstudy.analysis.diagnose import LCROL, MIXED_LCROL, Diagnosis
 from rankstudy.report import style
-from rankstudy.report.analysis.coefficient_plot import shortened
 from rankstudy.report.chart import Chart
+from rankstudy.report.text import both_ends
 from rankstudy.settings.population import SHARE_NAME
 
 COLUMNS = 4
@@ -65,7 +65,7 @@ def _by_depth(part: SubFigure, estimates: pd.DataFrame, names: list[str]) -> Non
         axes = part.add_subplot(ceil(len(names) / columns), columns, index + 1)
         own = estimates[estimates["parameter"] == name]
         _band(axes, own["depth"], own)
-        axes.set_title(shortened(name), fontsize=7.5)
+        axes.set_title(both_ends(name), fontsize=7.5)
         axes.locator_params(axis="y", nbins=4)
     part.supxlabel("Ranks used")
 

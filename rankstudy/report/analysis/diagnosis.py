@@ -11,7 +11,7 @@ from rich.console import Console
 from rankstudy.analysis.bootstrap import LEVEL
 from rankstudy.analysis.diagnose import Diagnosis
 from rankstudy.report.analysis import tables
-from rankstudy.report.analysis.output import account_block, print_account, print_blocks, publish
+from rankstudy.report.analysis.output import account_block, print_report, publish
 from rankstudy.report.page import Block, Notice, Page, Section, provenance
 from rankstudy.report.table import Table
 from rankstudy.report.text import bracketed, number
@@ -20,10 +20,8 @@ from rankstudy.wording import counted
 
 
 def print_diagnosis(result: Diagnosis, console: Console | None = None) -> None:
-    console = console or Console()
-    print_account(result.account, console)
     blocks = [_models(result), *tables.failures(result.fits), *_tests(result), *_ranks(result)]
-    print_blocks([*blocks, *_verdict(result)], console)
+    print_report(result.account, [*blocks, *_verdict(result)], console)
 
 
 def write_diagnosis(result: Diagnosis, folder: Path) -> None:

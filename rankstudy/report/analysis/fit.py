@@ -7,7 +7,7 @@ from rich.console import Console
 from rankstudy.analysis.planning import Plan
 from rankstudy.analysis.result import Analysed
 from rankstudy.report.analysis import fit_tables, tables
-from rankstudy.report.analysis.output import account_block, print_account, print_blocks, publish
+from rankstudy.report.analysis.output import account_block, print_report, publish
 from rankstudy.report.analysis.plan import PLAN_FILE, plan_files
 from rankstudy.report.csv import csv_text
 from rankstudy.report.page import Block, Code, Page, Section, provenance
@@ -22,8 +22,6 @@ WRITTEN_IF_ANY = (
 
 
 def print_fit(result: Analysed, console: Console | None = None) -> None:
-    console = console or Console()
-    print_account(result.account, console)
     brant = result.brant.groupby("model", sort=False).head(1)  # the test of all terms together
     blocks = [
         fit_tables.observed(result.counts),
@@ -34,7 +32,7 @@ def print_fit(result: Analysed, console: Console | None = None) -> None:
         *fit_tables.holdout(result.scored),
         *fit_tables.shares(result.predicted_counts, "predicted-shares"),
     ]
-    print_blocks([*blocks, *result.notes, *tables.failures(result.fits)], console)
+    print_report(result.account, [*blocks, *result.notes, *tables.failures(result.fits)], console)
 
 
 def write_fit(result: Analysed, folder: Path) -> list[str]:

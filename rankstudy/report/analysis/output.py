@@ -4,14 +4,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rich.console import Console
+from rich.console import Console, Group
 from rich.table import Table as RichTable
 from rich.text import Text
 
 from rankstudy.errors import InputError
 from rankstudy.readers.reading import Account
-from rankstudy.report.page import Block, Bullets, Notice, Page, write_page
-from rankstudy.report.table import Table
+from rankstudy.report.page import Block, Bullets, Page, on_terminal, write_page
 from rankstudy.report.text import plain
 from rankstudy.study.manifest import MANIFEST
 from rankstudy.written import Output, writing, written_names
@@ -60,20 +59,12 @@ def account_block(account: Account) -> Bullets:
     return Bullets([f"{topic}: {text}" for topic, text in account.lines()])
 
 
-def print_account(account: Account, console: Console) -> None:
+def print_report(account: Account, blocks: Iterable[Block], console: Console | None) -> None:
     grid = RichTable.grid(padding=(0, 2))
     grid.add_column(style="bold")
     grid.add_column(overflow="fold")
     for topic, text in account.lines():
         grid.add_row(Text(plain(topic)), Text(plain(text)))
+    console = console or Console()
     console.print(grid, "")
-
-
-def print_blocks(blocks: Iterable[Block], console: Console) -> None:
-    for block in blocks:
-        if isinstance(block, Table):
-            console.print(block)
-        elif isinstance(block, Notice):
-            console.print(Text(plain(block.text), style="bold"), end="\n\n")
-        elif isinstance(block, str):
-            console.print(Text(plain(block)), end="\n\n")
+    console.print(Group(*on_terminal(blocks)))

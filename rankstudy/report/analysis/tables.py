@@ -7,19 +7,19 @@ from typing import Any
 
 import pandas as pd
 
-from rankstudy.analysis.estimates import Fits, bounded_names
+from rankstudy.analysis.estimates import BASELINE, Fits, bounded_names
 from rankstudy.estimation.result import Fit, Status
 from rankstudy.report.page import Notice
 from rankstudy.report.table import Table
 from rankstudy.report.text import number
 
-MOST_DECIMALS = 12
+MAX_DECIMALS = 12
 
 
 def decimals(values: Iterable[float]) -> int:
     """Three, or as many as it takes to show two digits of the smallest value."""
     sizes = [abs(value) for value in values if isfinite(value) and value]
-    return min(max(3, 1 - floor(log10(min(sizes, default=1)))), MOST_DECIMALS)
+    return min(max(3, 1 - floor(log10(min(sizes, default=1)))), MAX_DECIMALS)
 
 
 def p_value(value: float) -> str:
@@ -79,7 +79,7 @@ def models_table(models: pd.DataFrame, baseline: Fit | None = None, name: str = 
     rows = [_measures(row, group["bic"]) for group in groups for row in group.to_dict("records")]
     if baseline:
         measures = {key: getattr(baseline, key) for key in ("loglik", "aic", "bic")}
-        constants = {"model": "(constants only)", "parameters": baseline.free_parameters}
+        constants = {"model": BASELINE, "parameters": baseline.free_parameters}
         rows.append(_measures(constants | measures, pd.Series()))
     header = [key for key in rows[0] if any(row[key] for row in rows)]
     note = (

@@ -23,7 +23,7 @@ KINDS: dict[str, Callable[[Drawing], Chart]] = {
     "zip": one_cell.zip_plot,
     "distributions": one_cell.distributions,
 }
-MOST_PARAMETERS = 12
+MAX_PARAMETERS = 12
 
 
 def draw_figures(performance: Performance) -> list[Chart | Notice]:
@@ -77,14 +77,14 @@ def _over_grid(performance: Performance, variables: list[str]) -> Iterator[dict[
         yield {"kind": "lines", "measure": "rejection"}
     elif len(variables) == 1:
         others = [name for name in performance.parameters if name not in performance.coefficients]
-        yield {"kind": "lines", "measure": "mean", "parameters": others[:MOST_PARAMETERS] or None}
+        yield {"kind": "lines", "measure": "mean", "parameters": others[:MAX_PARAMETERS] or None}
     if kind == "lines":
         for measure in ("bic_selected", "holdout_top_choice", "holdout_gmpca"):
             yield {"kind": kind, "measure": measure}
 
 
 def _main_parameters(performance: Performance) -> list[str]:
-    return list(performance.coefficients or performance.parameters)[:MOST_PARAMETERS]
+    return list(performance.coefficients or performance.parameters)[:MAX_PARAMETERS]
 
 
 def _worst_first(performance: Performance, loss: str) -> list[str]:

@@ -13,7 +13,7 @@ from rankstudy.data import Floats
 from rankstudy.report.performance import Performance, evenly
 from rankstudy.settings.report import PARAMETER_MEASURES, FigureSettings
 
-MOST_PANELS = 25
+MAX_PANELS = 25
 
 
 class Facet(NamedTuple):
@@ -28,21 +28,16 @@ class Cube:
     levels: Mapping[str, Sequence[Any]]  # by dimension
     numbers: Floats  # an axis per dimension, then one for value, MCSE and truth
 
-    def thinned(self, *kept: str, most: int = MOST_PANELS) -> tuple["Cube", str]:
+    def thinned(self, *kept: str, most: int = MAX_PANELS) -> tuple["Cube", str]:
         """Few enough facets for one figure, and a sentence for the caption if some had to go."""
         sizes = {name: len(levels) for name, levels in self.levels.items() if name not in kept}
         total = prod(sizes.values())
-        while prod(sizes.values()) > most:  # models are the last to go
-            sizes[
-                max(
-                    sizes,
-                    key=lambda name: min(sizes[name], 1.5) if name == "model" else sizes[name],
-                )
-            ] -= 1
+        while prod(sizes.values()) > most:
+            others = [name for name, size in sizes.items() if size > 1 and name != "model"]
+            sizes[max(others, key=sizes.__getitem__, default="model")] -= 1  # models go last
         picks = {n: evenly(range(len(v)), sizes.get(n, len(v))) for n, v in self.levels.items()}
         levels = {name: [self.levels[name][i] for i in picks[name]] for name in picks}
-        shown = prod(sizes.values())
-        note = f" Shows {shown} of {total:,} panels." if shown < total else ""
+        note = thinning_note(prod(sizes.values()), total)
         return Cube(levels, self.numbers[np.ix_(*picks.values())]), note
 
     def facets(self, *kept: str) -> list[Facet]:
@@ -57,6 +52,10 @@ class Cube:
             if np.isfinite(value).any():
                 facets.append(Facet(fixed, value, mcse, true))
         return facets
+
+
+def thinning_note(shown: int, total: int) -> str:
+    return f" Shows {shown} of {total:,} panels." if shown < total else ""
 
 
 def columns_for(facets: Sequence[Facet]) -> int:

@@ -8,12 +8,10 @@ from matplotlib.lines import Line2D
 
 from rankstudy.report.chart import Chart
 from rankstudy.report.figures.panels import Panels
-from rankstudy.report.measures import critical_value
 from rankstudy.report.performance import TITLES, Performance
 from rankstudy.report.style import GUIDE, render, series_style
 from rankstudy.settings.report import FigureSettings
 
-Z = critical_value(0.95)  # for Monte Carlo intervals
 GUIDE_LINE: dict[str, Any] = {"color": GUIDE, "linewidth": 0.7, "linestyle": (0, (3, 2))}
 
 

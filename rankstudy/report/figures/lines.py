@@ -12,9 +12,11 @@ from matplotlib.transforms import blended_transform_factory
 from rankstudy.data import Floats
 from rankstudy.report.chart import Chart
 from rankstudy.report.figures.cube import Facet, columns_for, free_variables, measure_cube
-from rankstudy.report.figures.drawing import GUIDE_LINE, Drawing, Z
-from rankstudy.report.figures.panels import Layout, Panels, Scale, few_ticks, shortened
+from rankstudy.report.figures.drawing import GUIDE_LINE, Drawing
+from rankstudy.report.figures.panels import Layout, Panels, Scale, few_ticks
 from rankstudy.report.style import COLOURS, GUIDE, series_style
+from rankstudy.report.text import shortened
+from rankstudy.study.ratios import Z95
 
 FROM_0_TO_1 = ("rejection", "aic_selected", "bic_selected")
 LOOP_HEIGHT = 0.3  # inches for each variable's staircase
@@ -54,7 +56,7 @@ def lines(drawing: Drawing) -> Chart:
         axes.yaxis.set_major_locator(few_ticks(6 if len(facets) < 3 else 4))
         for position, index in enumerate(drawn):
             shift = 0.6 * ((position + 0.5) / len(drawn) - 0.5)
-            _line(axes, scale, facet.value[index], Z * facet.mcse[index], looks[index], shift)
+            _line(axes, scale, facet.value[index], Z95 * facet.mcse[index], looks[index], shift)
         if shows_truth:
             for true in np.unique(facet.true, axis=0):
                 _truth(axes, scale, true)

@@ -10,9 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import BoundaryNorm, ListedColormap, to_rgb
 from matplotlib.lines import Line2D
-from numpy.typing import NDArray
 
-from rankstudy.data import Floats
+from rankstudy.data import Flags, Floats, Ints
 from rankstudy.report.chart import Chart
 from rankstudy.report.figures.cube import (
     Cube,
@@ -22,7 +21,7 @@ from rankstudy.report.figures.cube import (
     free_variables,
     measure_cube,
 )
-from rankstudy.report.figures.drawing import Drawing, Z
+from rankstudy.report.figures.drawing import Drawing
 from rankstudy.report.figures.panels import (
     Key,
     Layout,
@@ -33,6 +32,7 @@ from rankstudy.report.figures.panels import (
 )
 from rankstudy.report.style import DIVERGING, SEQUENTIAL
 from rankstudy.settings.report import LOWER_IS_BETTER
+from rankstudy.study.ratios import Z95
 
 RING: dict[str, Any] = {"linestyle": "none", "marker": "o", "mfc": "white", "mec": "black"}
 
@@ -102,11 +102,11 @@ class Map:
         bar.set_label(label)
         bar.ax.yaxis.set_label_coords(5.2, 0.5)
 
-    def points(self, where: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+    def points(self, where: Flags) -> tuple[Floats, Floats]:
         rows, columns = where.nonzero()
         return self.x.positions[columns], self.y.positions[rows]
 
-    def mark(self, axes: Axes, where: NDArray[np.bool_], size: float, **look: Any) -> None:
+    def mark(self, axes: Axes, where: Flags, size: float, **look: Any) -> None:
         if where.any():
             axes.plot(
                 *self.points(where), markersize=size, mew=0.6, clip_on=False, zorder=3, **look
@@ -134,7 +134,7 @@ def difference(drawing: Drawing) -> Chart:
         )
         for f in plot.facets
     ]
-    unclear = [np.isfinite(f.value) & ~(np.abs(f.value) > Z * f.mcse) for f in plot.facets]
+    unclear = [np.isfinite(f.value) & ~(np.abs(f.value) > Z95 * f.mcse) for f in plot.facets]
     key = [(Line2D([], [], mew=0.6, **RING), "Within Monte Carlo error of zero")]
     panels = plot.panels(titles, key if np.any(unclear) else ())
     levels = _levels(plot.facets)
@@ -180,7 +180,7 @@ def best(drawing: Drawing) -> Chart:
     return drawing.finish(panels, caption + plot.thinning)
 
 
-def leaders(excess: Floats, mcse: Floats) -> tuple[NDArray[np.int_], NDArray[np.bool_]]:
+def leaders(excess: Floats, mcse: Floats) -> tuple[Ints, Flags]:
     """The best model (-1 if none), and whether it clearly beats each of the others.
 
     `excess[i, j]` is model i's loss minus model j's. Pairs may rest on different replications, so
@@ -188,7 +188,7 @@ def leaders(excess: Floats, mcse: Floats) -> tuple[NDArray[np.int_], NDArray[np.
     """
     against_strongest = np.fmax.reduce(excess, axis=1)
     leader = np.nan_to_num(against_strongest, nan=np.inf).argmin(axis=0)
-    beats_all = ((excess < -Z * mcse) | np.isnan(excess)).all(axis=1)
+    beats_all = ((excess < -Z95 * mcse) | np.isnan(excess)).all(axis=1)
     is_clear = np.take_along_axis(beats_all, leader[None], axis=0)[0]
     return np.where(np.isnan(against_strongest).all(axis=0), -1, leader), is_clear
 
@@ -211,7 +211,7 @@ def _levels(facets: Sequence[Facet]) -> Floats:
     return np.asarray(few_ticks(20).tick_values(low, high)).round(14)
 
 
-def _outside_contours(values: Floats) -> NDArray[np.bool_]:
+def _outside_contours(values: Floats) -> Flags:
     """The cells that are no corner of a triangle of cells with results, so no contour shows."""
     present = np.isfinite(values)
     padded = np.pad(present, 1).astype(int)

@@ -11,19 +11,15 @@ from matplotlib.patches import Patch
 from rankstudy.data import Floats
 from rankstudy.report.cell import CellFits
 from rankstudy.report.chart import Chart
-from rankstudy.report.figures.cube import MOST_PANELS, models_of, parameters_of
-from rankstudy.report.figures.drawing import GUIDE_LINE, Drawing, Z
-from rankstudy.report.figures.panels import (
-    Layout,
-    NothingToDraw,
-    Panels,
-    Scale,
-)
+from rankstudy.report.figures.cube import MAX_PANELS, models_of, parameters_of, thinning_note
+from rankstudy.report.figures.drawing import GUIDE_LINE, Drawing
+from rankstudy.report.figures.panels import Layout, NothingToDraw, Panels, Scale
 from rankstudy.report.performance import evenly
 from rankstudy.report.style import COLOURS
+from rankstudy.study.ratios import Z95
 
 ROW_HEIGHT = 0.19  # inches
-MOST_ROWS = 30
+MAX_ROWS = 30
 ZIP_INTERVALS = 200  # more would be thinner than a printed line
 COVERS, MISSES = COLOURS[5], COLOURS[3]
 
@@ -35,7 +31,7 @@ def lollipop(drawing: Drawing) -> Chart:
     rows = performance.summary.query(f"cell == {cell}").dropna(subset=measure)
     rows = rows[rows["model"].isin(models_of(performance, drawing.settings))]
     present = [name for name in wanted if name in set(rows["parameter"])]
-    names = evenly(present, MOST_ROWS)[::-1]
+    names = evenly(present, MAX_ROWS)[::-1]
     rows = rows[rows["parameter"].isin(names)]
     by_model, thinning = _thinned(list(rows.groupby("model", sort=False)))
     if not by_model:
@@ -44,7 +40,7 @@ def lollipop(drawing: Drawing) -> Chart:
     height = ROW_HEIGHT * (len(names) + 1)
     layout = Layout(drawing.measure_title, "", 5, height=height, left=scale.label_width)
     panels = Panels([drawing.label(model) for model, _ in by_model], layout)
-    origin, margins = drawing.ideal or 0, Z * rows[f"{measure}_mcse"].fillna(0)
+    origin, margins = drawing.ideal or 0, Z95 * rows[f"{measure}_mcse"].fillna(0)
     span = [(origin, 0), *((x, 0) for x in (*rows[measure] - margins, *rows[measure] + margins))]
     for axes, (model, frame) in zip(panels, by_model, strict=True):
         look: dict[str, Any] = drawing.look(model) | {"linestyle": "none"}
@@ -64,7 +60,7 @@ def lollipop(drawing: Drawing) -> Chart:
 
 def distributions(drawing: Drawing) -> Chart:
     _, fits, at = _chosen_cell(drawing)
-    models = evenly(models_of(drawing.performance, drawing.settings), MOST_ROWS)[::-1]
+    models = evenly(models_of(drawing.performance, drawing.settings), MAX_ROWS)[::-1]
     estimates = {
         name: found
         for name in parameters_of(drawing.performance, drawing.settings)
@@ -112,10 +108,9 @@ def zip_plot(drawing: Drawing) -> Chart:
             estimate, se, true = _estimates(fits, model, name)
             if (usable := np.isfinite(se + true)).any():
                 intervals[name, model] = estimate[usable], fits.z * se[usable], true
-    if not drawing.settings.parameters:
-        intervals = {
-            key: value for key, value in intervals.items() if key[0] == [*intervals][-1][0]
-        }
+    if intervals and not drawing.settings.parameters:
+        last, _ = list(intervals)[-1]
+        intervals = {key: value for key, value in intervals.items() if key[0] == last}
     keys, thinning = _thinned(list(intervals))
     names = list(dict.fromkeys(name for name, _ in keys))
     level = drawing.performance.settings.level
@@ -175,8 +170,7 @@ def _zip(axes: Axes, estimate: Floats, margin: Floats, true: float, level: float
 
 
 def _thinned(panels: list[Any]) -> tuple[list[Any], str]:
-    note = f" Shows {MOST_PANELS} of {len(panels):,} panels." if len(panels) > MOST_PANELS else ""
-    return evenly(panels, MOST_PANELS), note
+    return evenly(panels, MAX_PANELS), thinning_note(MAX_PANELS, len(panels))
 
 
 def _name_rows(axes: Axes, scale: Scale, panels: Panels) -> None:

@@ -18,7 +18,7 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 from rankstudy.data import Floats
 from rankstudy.report.figures.cube import is_numeric
 from rankstudy.report.style import WIDTH, new_figure
-from rankstudy.report.text import plain
+from rankstudy.report.text import plain, shortened
 
 # In inches:
 LINE = 0.14
@@ -180,11 +180,6 @@ class Panels:
 
 def few_ticks(most: int) -> MaxNLocator:
     return MaxNLocator(most, steps=[1, 2, 2.5, 5, 10])
-
-
-def shortened(value: Any, most: int = 26) -> str:
-    text = plain(str(value))
-    return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
 def text_width(text: str, size: float) -> float:
