@@ -12,11 +12,14 @@ from rankstudy.data import Rankings
 from rankstudy.estimation.result import Fit
 from rankstudy.models.terms import expand_factors
 from rankstudy.settings.analysis import Analysis
+from rankstudy.settings.folder_name import MAX_LENGTH
 from rankstudy.settings.model import Term
+from rankstudy.settings.pool import NOT_COVARIATES
 from rankstudy.settings.population import Population, Taste
 from rankstudy.settings.ranked_design import Design
 from rankstudy.settings.ranked_models import RankedModel
 
+NAME_ENDING = "-plan"
 COVARIATES_FILE = "plan-covariates.csv"
 WEIGHT = "(weight)"
 POOL_ROWS = 50_000
@@ -59,13 +62,13 @@ def plan(settings: Analysis, fits: Fits, data: Rankings) -> Plan | NoPlan | None
     fit, model = fits[label], usable[label]
     terms = expand_factors(model.terms or settings.terms, data)
     population = Population.from_estimates(fit.names, fit.estimates, model)
-    if reason := _beyond_a_study(population):
+    if reason := _beyond_a_study(population, terms):
         return NoPlan(f"'{label}' cannot be the truth of a study: {reason}")
     covariates = _pool(data, terms, settings.seed)
     resample = {"path": COVARIATES_FILE} | ({"weight": WEIGHT} if WEIGHT in covariates else {})
     dgp = {"individuals": "$people", "depth": "$ranks", "resample": resample}
     config = {
-        "name": f"{settings.name}-plan",
+        "name": settings.name[: MAX_LENGTH - len(NAME_ENDING)] + NAME_ENDING,
         "seed": settings.seed,
         "replications": REPLICATIONS,
         "grid": {"people": _sample_sizes(fit.sample_size), "ranks": _depths(fit.depth or 1)},
@@ -80,7 +83,9 @@ def plan(settings: Analysis, fits: Fits, data: Rankings) -> Plan | NoPlan | None
     return Plan(label, {key: value for key, value in config.items() if value != []}, covariates)
 
 
-def _beyond_a_study(population: Population) -> str | None:
+def _beyond_a_study(population: Population, terms: Sequence[Term]) -> str | None:
+    if taken := [term.name for term in terms if term.name in NOT_COVARIATES]:
+        return f"simulated data have a column '{taken[0]}' of their own, so no term may be named so"
     by_term: dict[str, list[Taste]] = {}
     for name, taste in population.tastes.items():
         by_term.setdefault(name.partition("[")[0], []).append(taste)

@@ -37,6 +37,19 @@ def test_the_truth_is_the_fitted_model(answers, config, tmp_path, model):
     assert np.unique(cell.dgp.resample.pool.rows.people.weights * 450) == pytest.approx([1, 2])
 
 
+def test_the_longest_name_still_gives_a_valid_plan(answers, config, tmp_path):
+    result = analyse(config(name="a" * 60), answers)
+    assert planned(result, tmp_path).name == "a" * 55 + "-plan"
+
+
+def test_a_term_named_like_a_layout_column_gives_a_reason_and_no_plan(answers, config, tmp_path):
+    renamed = answers.rename(columns={"rank": "answer", "w": "rank"})
+    result = analyse(config(data={"rank": "answer"}, terms=["intercept", "rank"]), renamed)
+    files, (notice,) = plan_files(result.plan, tmp_path)
+    assert files == {}
+    assert "column 'rank'" in notice
+
+
 def test_correlated_tastes_carry_over(tmp_path):
     varying = {"distribution": "normal", "mean": [0] * 4, "sd": [1] * 4}
     dgp = RankedDGP(
