@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from rankstudy.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,6 +42,11 @@ class People:
     @property
     def sample_size(self) -> int:
         return round(self.weights.sum())
+
+    def copies(self) -> Ints:
+        """Each person's index, as often as their frequency weight says."""
+        counts = 1 if self.sampled else self.weights.round().astype(np.int64)
+        return np.repeat(np.arange(len(self)), counts)
 
     def take(self, chosen: Ints) -> People:
         weights = self.weights[chosen]
@@ -101,6 +108,12 @@ class Rankings:
         """The most logit stages that any answer informs: J - 1 if complete, k if top-k."""
         return int(self.rank.max()) - 1
 
+    def tasks_by_size(self) -> Iterator[tuple[Ints, Ints]]:
+        """The tasks of each size, and their rows as a matrix."""
+        for size in np.flatnonzero(np.bincount(self.task_sizes)):
+            tasks = np.flatnonzero(self.task_sizes == size)
+            yield tasks, self.task_start[tasks, None] + np.arange(size)
+
     def take(self, chosen: Ints) -> Rankings:
         """The answers of some people, who may repeat."""
         tasks, person_start = gather_runs(self.person_start, chosen)
@@ -136,15 +149,13 @@ class Rankings:
 
     def to_frame(self) -> pd.DataFrame:
         """The long layout: id, task (if anyone has several), alt, rank and the covariates."""
-        import pandas as pd
-
         columns: dict[str, Any] = {"id": self.people.ids[self.person_of_row]}
         if len(self.task_sizes) > len(self.people):
             columns["task"] = self.task_of_row - self.person_start[self.person_of_row] + 1
         columns["alt"] = np.array(self.alternatives)[self.alternative]
         columns["rank"] = self.rank
         rows = np.lexsort((self.alternative, self.task_of_row))
-        return pd.DataFrame({**columns, **self.covariates}).take(rows).reset_index(drop=True)
+        return _frame(columns, self.covariates).take(rows).reset_index(drop=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,13 +180,19 @@ class Outcomes:
         return np.bincount(self.level, self.people.weights, len(self.levels)).astype(np.float64)
 
     def to_frame(self) -> pd.DataFrame:
-        import pandas as pd
-
         outcome = np.array(self.levels)[self.level]
-        return pd.DataFrame({"id": self.people.ids, "outcome": outcome, **self.covariates})
+        return _frame({"id": self.people.ids, "outcome": outcome}, self.covariates)
 
 
 Dataset = Rankings | Outcomes
+
+
+def _frame(layout: Mapping[str, Any], covariates: Mapping[str, Floats]) -> pd.DataFrame:
+    import pandas as pd
+
+    if clash := layout.keys() & covariates.keys():
+        raise InputError(f"the long layout needs the name '{min(clash)}' itself. Rename that term")
+    return pd.DataFrame({**layout, **covariates})
 
 
 def starts_of(lengths: Ints) -> Ints:

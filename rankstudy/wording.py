@@ -1,6 +1,8 @@
-"""Lists and counts as messages and reports put them."""
+"""Lists and counts as messages and reports put them, and saying things on standard error."""
 
+import sys
 from collections.abc import Iterable
+from contextlib import suppress
 
 
 def listing(names: Iterable[str], most: int = 30) -> str:
@@ -11,3 +13,8 @@ def listing(names: Iterable[str], most: int = 30) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def say(line: str) -> None:
+    with suppress(OSError):  # a closed pipe or a full log must not stop a run
+        print(line, file=sys.stderr, flush=True)

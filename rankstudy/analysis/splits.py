@@ -42,16 +42,13 @@ def by_folds(data: Dataset, folds: int, seed: int) -> Iterator[Split]:
 
 
 def copies(people: People) -> Ints:
-    """Each person's index, as often as their frequency weight says."""
-    everyone = np.arange(len(people))
-    if people.sampled:
-        return everyone
-    if people.sample_size > MAX_COPIES:
+    """`people.copies()`, within a limit."""
+    if not people.sampled and people.sample_size > MAX_COPIES:
         raise SettingError(
             f"the weights stand for {people.sample_size:,} people, and at most {MAX_COPIES:,} can "
             "be resampled. If they are survey weights, name the column under `sampling_weight`"
         )
-    return np.repeat(everyone, people.weights.round().astype(np.int64))
+    return people.copies()
 
 
 def with_weights(data: Dataset, weights: Floats) -> Dataset:

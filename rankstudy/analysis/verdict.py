@@ -65,8 +65,8 @@ def cautions_about(test: RatioTest) -> list[str]:
         )
     if abs(test.p_value - LEVEL) < 2 * test.p_value_mcse:
         cautions.append(
-            f"The {test.kind} test's p-value is within two Monte Carlo errors of {LEVEL}, so "
-            "another seed could change the verdict. Draw more samples."
+            f"{test.samples} samples cannot place the {test.kind} test's p-value clearly on one "
+            f"side of {LEVEL}: it is within two Monte Carlo errors. Raise --samples."
         )
     if test.failed:
         low, high = test.p_value_range

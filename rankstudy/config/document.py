@@ -91,7 +91,10 @@ def read_document(source: Source) -> Document:
     content, lines = read_yaml(text, str(file))
     document = Document(content, file, lines)
     if not isinstance(content, dict):
-        raise document.error("expected `key: value` lines. `rankstudy init` writes an example")
+        raise document.error(
+            "expected a config of `key: value` lines; a data file is named inside one. "
+            "`rankstudy init` and `rankstudy init analysis` write examples"
+        )
     return document
 
 

@@ -109,6 +109,10 @@ def _mismatch(group: Sequence[ErrorDetails]) -> str:
     value = group[0]["input"]
     expected = dict.fromkeys(filter(None, map(_expectation, group)))
     message = f"expected {' or '.join(expected)}, not {_shown(value)}"
+    if isinstance(value, list) and expected.keys() <= {_NUMBER, _WHOLE}:
+        return f"{message}. To try several values in a study, list them under `grid`"
+    if isinstance(value, list) and _MAPPING in expected and len(value) == 1:
+        return f"{message}. Write it as {{{value[0]}: …}}" if isinstance(value[0], str) else message
     if not isinstance(value, str):
         return message
     if re.fullmatch(r"[-+]?[\d.]*(,\d+)+", value):

@@ -3,13 +3,14 @@
 import numpy as np
 
 from rankstudy.estimation.optimiser import Point, is_positive_definite
+from rankstudy.wording import listing
 
 # In θ's scaled units this is a standard error of 1,000 on a typical utility.
 LEAST_INFORMATION = 1e-6
 AMPLE_INFORMATION = 0.01  # no family doubts this much
 RELATIVE_ROUNDING = 1e-13
 RUNAWAY = 5.0
-MOST_NAMES = 8
+MAX_NAMES = 8
 
 
 def flat_parameters(point: Point) -> list[int]:
@@ -33,9 +34,7 @@ def explain(point: Point, flat: list[int]) -> str:
     names = list(dict.fromkeys(point.likelihood.theta_names[i] for i in flat))
     if known_cause := point.likelihood.explain_flatness(names):
         return known_cause
-    listed = ", ".join(names[:MOST_NAMES])
-    if len(names) > MOST_NAMES:
-        listed += f" and {len(names) - MOST_NAMES} more"
+    listed = listing(names, MAX_NAMES)
     if np.abs(point.theta[flat]).max() > RUNAWAY:
         return (
             f"no finite estimate of {listed}: the likelihood keeps rising without a maximum, "

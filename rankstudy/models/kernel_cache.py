@@ -8,6 +8,8 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from rankstudy.wording import say
+
 
 @cache
 def cache_folder() -> Path:
@@ -27,4 +29,4 @@ def is_cold() -> bool:
 def announce() -> None:
     """Say why the first run is slow."""
     if is_cold():
-        print("Compiling the kernels for this machine. This happens once.", file=sys.stderr)
+        say("Compiling the kernels for this machine. This happens once.")

@@ -26,5 +26,5 @@ def write_simulated(data: Dataset, path: Path) -> str:
         ) from None
     wrote = f"Wrote {counted(len(data.people), 'respondent')} to {path}."
     if isinstance(data, Rankings):
-        return f"{wrote}\nbase: {data.alternatives[data.base]}"
-    return f"{wrote}\nlevels: [{', '.join(data.levels)}]"
+        return f"{wrote} To fit them as the study does, set\nbase: {data.alternatives[data.base]}"
+    return f"{wrote} To fit them, set under `data`\nlevels: [{', '.join(data.levels)}]"

@@ -91,7 +91,7 @@ def counts(study: Performance) -> Table:
     if len(positions) == 1:
         name, header = "levels", ["Level", "Count"]
     title = f"Distribution of {name}: mean count, {MCSE}"
-    note = "Over all data sets, whichever fits failed."
+    note = "Every data set counts, even if a fit to it failed."
     return stacked(study, Table(name, title, header, [], note), blocks)
 
 

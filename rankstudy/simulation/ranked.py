@@ -31,7 +31,7 @@ def rank_again(data: Rankings, population: Population, rng: np.random.Generator)
     """
     people = data.people
     if not people.sampled and (people.weights != 1).any():
-        data = data.take(np.repeat(np.arange(len(people)), people.weights.round().astype(int)))
+        data = data.take(people.copies())
         numbered = People.numbered(len(data.people))
         data = replace(data, people=replace(numbered, clusters=data.people.clusters))
     return _answer(data, data.covariates, data.rank, population, rng)
@@ -83,13 +83,11 @@ def _answer(
         ability = classes[data.person_of_task]
     has_ties = rank.sum() < (data.task_sizes * (data.task_sizes + 1) // 2).sum()
     order = np.empty(len(rank), np.int64)
-    for size in np.flatnonzero(np.bincount(data.task_sizes)):
-        tasks = np.flatnonzero(data.task_sizes == size)
-        places = data.task_start[tasks, None] + np.arange(size)
+    for tasks, places in data.tasks_by_size():
         rows = _best_first(places, utility, population, rng)
         if ability is not None:
             # Those ranked by utility get equal keys, and so keep their order.
-            guessed = np.arange(size) >= ability[tasks, None]
+            guessed = np.arange(places.shape[1]) >= ability[tasks, None]
             rows = _sort(rows, guessed * (1 + rng.random(rows.shape)))
         if has_ties:
             # Within a tie, the order of the rows must not give the utilities away.

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 from rankstudy.errors import InputError
 from rankstudy.study.processes import Died
-from rankstudy.study.progress import say
 from rankstudy.study.versions import code_difference, code_versions
 from rankstudy.study.workers import OtherProcesses, one_blas_thread
+from rankstudy.wording import say
 
 T = TypeVar("T")
 

@@ -2,19 +2,16 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from time import monotonic
+
+from rankstudy.wording import say
 
 Advance = Callable[[int], None]
 
 QUIET_SECONDS = 10  # the least time between plain lines
 SILENT_SECONDS = 1800  # the most
-
-
-def say(line: str) -> None:
-    with suppress(OSError):  # a closed pipe or a full log must not stop a run
-        print(line, file=sys.stderr, flush=True)
 
 
 def duration(seconds: float) -> str:

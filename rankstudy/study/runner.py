@@ -21,12 +21,13 @@ from rankstudy.study.inventory import Inventory, take_inventory
 from rankstudy.study.manifest import describe_study
 from rankstudy.study.parallel import Job, run_jobs
 from rankstudy.study.processes import ATTEMPTS
-from rankstudy.study.progress import Advance, progress, say
+from rankstudy.study.progress import Advance, progress
 from rankstudy.study.records import pack
 from rankstudy.study.replication import Recipe
 from rankstudy.study.shards import Shard, shard_numbers, share_of
 from rankstudy.study.user_source import Function, read_functions
 from rankstudy.study.workers import OtherProcesses, Workers, open_workers
+from rankstudy.wording import say
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from math import exp, nan, sqrt
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -89,7 +89,7 @@ def _as_scores(total: Tally) -> dict[str, float]:
 def ranked_tally(loglik: float, first: Floats, expected: Floats, data: Rankings) -> RankedTally:
     """Score each row's predicted chance of first place and its expected rank."""
     hits, correlations = np.empty((2, len(data.task_sizes)))
-    for tasks, rows in _tasks_by_size(data):
+    for tasks, rows in data.tasks_by_size():
         observed, chances = data.rank[rows], _without_noise(first[rows])
         best, favourite = observed == 1, chances == chances.max(axis=1, keepdims=True)
         # A tie, in the answer or in the prediction, counts as if broken at random.
@@ -97,13 +97,6 @@ def ranked_tally(loglik: float, first: Floats, expected: Floats, data: Rankings)
         correlations[tasks] = _spearman(observed, _without_noise(expected[rows]))
     weights = data.people.weights[data.person_of_task]
     return RankedTally(loglik, weights.sum(), float(weights @ hits), float(weights @ correlations))
-
-
-def _tasks_by_size(data: Rankings) -> Iterator[tuple[Ints, Ints]]:
-    """The tasks of each size, and their rows as a matrix."""
-    for size in np.flatnonzero(np.bincount(data.task_sizes)):
-        tasks = np.flatnonzero(data.task_sizes == size)
-        yield tasks, data.task_start[tasks, None] + np.arange(size)
 
 
 def _without_noise(values: Floats) -> Floats:

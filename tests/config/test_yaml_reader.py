@@ -83,8 +83,8 @@ def test_refusals_give_the_line_and_a_remedy(text, message):
     ("content", "message"),
     [
         (None, "No such file"),
-        (b"", "expected `key: value` lines"),
-        (b"id,alt\n1,2\n", "expected `key: value` lines"),
+        (b"", "expected a config of `key: value` lines"),
+        (b"id,alt\n1,2\n", "expected a config of `key: value` lines"),
         ("a: 1\nb: café".encode("cp1252"), "line 2: .*UTF-8"),
         pytest.param(b"#" * (2**20 + 1), "1 MB", id="large"),
     ],

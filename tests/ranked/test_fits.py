@@ -239,6 +239,15 @@ def test_classes_beyond_the_answers_are_merged():
     assert top_two.loglik == pytest.approx(cut.loglik, abs=1e-6)
 
 
+def test_a_term_may_not_take_the_name_of_a_share_or_a_column():
+    data = thesis_data("ability")
+    data = replace(data, covariates={"p1": data.covariates["w"], "rank": data.covariates["x1"]})
+    with pytest.raises(InputError, match="'p1' names both"):
+        fit(data, {"model": "lcrol"}, terms("p1"))
+    with pytest.raises(InputError, match="'rank'"):
+        data.to_frame()
+
+
 def test_a_fit_does_not_depend_on_what_was_fitted_before():
     fitter = Fitter(thesis_data("taste"), THESIS_TERMS)
     last = [fitter.fit(RankedModel(**model)) for model in EVERY_KIND][-1]

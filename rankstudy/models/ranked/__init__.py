@@ -15,6 +15,8 @@ def likelihood_for(model: RankedModel, data: Rankings, terms: tuple[Term, ...]) 
     if data.depth == 0:
         raise InputError("no answer ranks one alternative above another, so nothing can be fitted")
     parameters = Parameters.build(model, data, terms)
+    if taken := set(parameters.share_names) & set(parameters.design.names):
+        raise InputError(f"'{min(taken)}' names both a term and a class' share. Rename the term")
     if model.model == "hausman_ruud":
         return ScaledLikelihood(model, parameters.design, parameters.depth, data)
     if model.redraw == "stage":

@@ -18,9 +18,7 @@ from rankstudy.settings.ranked_design import MAX_COEFFICIENTS
 class Design:
     covariates: tuple[str, ...]
     scales: Floats  # per covariate; kernels see it divided by this
-    limits: tuple[
-        Flags | None, ...
-    ]  # per covariate: where a shared coefficient applies, if not to all
+    limits: tuple[Flags | None, ...]  # per covariate, the alternatives that share its coefficient
     names: tuple[str, ...]  # per coefficient
     covariate_of: Ints
     alternative_of: Ints  # -1 for a coefficient that the alternatives share

@@ -9,9 +9,7 @@ several.
 
 from rankstudy.data import Floats
 from rankstudy.models.compiling import kernel
-from rankstudy.models.lanes import (
-    as_lanes,
-)
+from rankstudy.models.lanes import as_lanes
 from rankstudy.models.ranked.block import Answers, gather, new_block
 from rankstudy.models.ranked.chain import Totals, add_curvature, add_score
 from rankstudy.models.ranked.components import (
@@ -25,9 +23,7 @@ from rankstudy.models.ranked.components import (
     set_components,
 )
 from rankstudy.models.ranked.moments import finish, new_moments, sum_moments
-from rankstudy.models.ranked.stages import (
-    new_stages,
-)
+from rankstudy.models.ranked.stages import new_stages
 from rankstudy.models.ranked.ties import new_race
 
 

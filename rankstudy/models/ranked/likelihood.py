@@ -135,12 +135,12 @@ class RankedLikelihood(KernelLikelihood):
         return None
 
     def notes(self, theta: Floats) -> tuple[str, ...]:
-        if not any(name.endswith("+") for name in self.parameters.share_names):
+        if not (names := self.parameters.share_names):
             return ()
-        return (
-            f"The answers go {self.depth} deep, so the classes from {self.depth} up cannot be told "
-            f"apart. p{self.depth}+ is their summed share.",
-        )
+        note = "p(k) is the share of people who rank their top k by preference and guess the rest."
+        if names[-1].endswith("+"):
+            note += f" The answers go {self.depth} deep, so {names[-1]} stands for all who can."
+        return (note,)
 
     def _use(self, grid: Grid) -> None:
         distribution = self.parameters.tastes.distributions[0]

@@ -101,10 +101,9 @@ def equal_shares_loglik(data: Rankings, depth: int | None) -> float:
 
 def _batches(data: Rankings, repeats: int) -> Iterator[Ints]:
     """Matrices of rows, with one column for each task of one size."""
-    for size in np.unique(data.task_sizes):
-        first_rows = np.tile(data.task_start[:-1][data.task_sizes == size], repeats)
-        for batch in np.array_split(first_rows, 1 + len(first_rows) * size // CELLS_AT_ONCE):
-            yield batch + np.arange(size)[:, None]
+    for _, rows in data.tasks_by_size():
+        repeated = np.tile(rows.T, repeats)
+        yield from np.array_split(repeated, 1 + repeated.size // CELLS_AT_ONCE, axis=1)
 
 
 class _Population:

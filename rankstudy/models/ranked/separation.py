@@ -3,8 +3,9 @@
 import numpy as np
 
 from rankstudy.data import Flags, Rankings
+from rankstudy.wording import listing
 
-MOST_NAMES = 6
+MAX_NAMES = 6
 
 
 def explain_unbeaten(data: Rankings, depth: int | None) -> str | None:
@@ -23,7 +24,7 @@ def explain_unbeaten(data: Rankings, depth: int | None) -> str | None:
             faults.append((int(group.sum()), verdict != "ranked below", verdict, group))
     size, _, verdict, group = min(faults, key=lambda fault: fault[:2])
     names = [name for name, member in zip(data.alternatives, group, strict=True) if member]
-    listed = ", ".join(f"'{name}'" for name in names[:MOST_NAMES]) + ", …" * (size > MOST_NAMES)
+    listed = listing((f"'{name}'" for name in names), MAX_NAMES)
     within = f" within the top {depth}" if depth and depth < data.depth else ""
     return (
         f"{listed} {'is' if size == 1 else 'are'} never {verdict} any other alternative{within}, "

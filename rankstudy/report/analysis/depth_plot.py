@@ -99,7 +99,7 @@ def _scales(axes: Axes, scales: pd.DataFrame) -> None:
 
 
 def _shares(axes: Axes, coefficients: pd.DataFrame) -> None:
-    axes.set(title="Share who can rank so far", xlabel="Rank", ylim=(0, 1.04))
+    axes.set(title="Share not yet guessing", xlabel="Rank", ylim=(0, 1.04))
     shares = coefficients[coefficients["parameter"].str.fullmatch(SHARE_NAME.pattern)].dropna(
         subset="estimate"
     )

@@ -41,7 +41,8 @@ def write_diagnosis(result: Diagnosis, folder: Path) -> None:
 
 
 def _verdict(result: Diagnosis) -> list[Block]:
-    headline = Notice(f"Verdict: {result.verdict or 'none'}. {result.explanation}")
+    scope = " (taste was not tested)" if len(result.tests) == 1 else ""
+    headline = Notice(f"Verdict: {result.verdict or 'none'}{scope}. {result.explanation}")
     return [headline, *(f"Caution: {caution}" for caution in result.cautions)]
 
 
@@ -100,8 +101,9 @@ def _ranks(result: Diagnosis) -> list[Block]:
         note = "No rank departs significantly from the ranks before it."
     else:
         kept = "first rank" if agreeing == 1 else f"top {agreeing} ranks"
-        note = f"Beyond the {kept}, the ROL's coefficients change."
-    note += " The level is 5% over all contrasts. Differences in ability or in taste can do this."
+        note = f"Beyond the {kept}, the ROL's coefficients change. Differences in ability or in "
+        note += "taste can do this."
+    note += " The level is 5% over all contrasts."
     header = ["Depth", "χ²", "df", "p"]
     return [Table("diagnosis-contrasts", "Hausman contrasts of the ROL", header, rows, note)]
 

@@ -77,7 +77,9 @@ def _over_grid(performance: Performance, variables: list[str]) -> Iterator[dict[
         yield {"kind": "lines", "measure": "rejection"}
     elif len(variables) == 1:
         others = [name for name in performance.parameters if name not in performance.coefficients]
-        yield {"kind": "lines", "measure": "mean", "parameters": others[:MAX_PARAMETERS] or None}
+        if others:
+            yield {"kind": "lines", "measure": "mean", "parameters": others[:MAX_PARAMETERS]}
+        yield {"kind": "lines", "measure": "bias", "parameters": _main_parameters(performance)}
     if kind == "lines":
         for measure in ("bic_selected", "holdout_top_choice", "holdout_gmpca"):
             yield {"kind": kind, "measure": measure}
