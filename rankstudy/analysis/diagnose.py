@@ -22,6 +22,7 @@ from rankstudy.models.kernel_cache import announce
 from rankstudy.models.ranked.design import Design
 from rankstudy.readers.load import DataFile
 from rankstudy.readers.reading import Account
+from rankstudy.settings.model import Term
 from rankstudy.settings.population import Population
 from rankstudy.settings.ranked_dgp import MAX_ROWS
 from rankstudy.settings.ranked_models import RankedModel
@@ -80,7 +81,7 @@ def diagnose(
     survey = read_survey(settings.model_copy(update={"holdout": None}), document, data)
     rankings = _rankings(survey)
     announce()
-    fitter = Fitter(rankings, settings.terms, settings.seed)
+    fitter = Fitter(rankings, _terms(survey), settings.seed)
     with survey.document.blaming("terms"):
         models = _models(survey, rankings)
         fits = {label: fitter.fit(model) for label, model in models.items()}
@@ -123,14 +124,27 @@ def _rankings(survey: Survey) -> Rankings:
     return data
 
 
+def _mixed_models(survey: Survey) -> list[RankedModel]:
+    return [m for m in survey.settings.models.values() if isinstance(m, RankedModel) and m.random]
+
+
+def _terms(survey: Survey) -> tuple[Term, ...]:
+    """The config's, and any more that its mixed models list."""
+    own = [term for model in _mixed_models(survey) for term in model.terms or ()]
+    terms: dict[str, Term] = {}
+    for term in (*survey.settings.terms, *own):
+        terms.setdefault(term.name, term)
+    return tuple(terms.values())
+
+
 def _models(survey: Survey, data: Rankings) -> Models:
     """The ROL with neither kind of heterogeneity, with each, and with both."""
     models = {ROL: RankedModel(model="rol"), LCROL: RankedModel(model="lcrol")}
-    named = [m for m in survey.settings.models.values() if isinstance(m, RankedModel) and m.random]
+    named = _mixed_models(survey)
     # The first model to name a term decides its distribution.
     random = {term: kind for model in reversed(named) for term, kind in model.random.items()}
     if not random:
-        design = Design.build(survey.settings.terms, data)
+        design = Design.build(_terms(survey), data)
         varying = [name for name in design.covariates if name in design.names]
         random = dict.fromkeys(varying, "normal")
     if not random:
@@ -190,8 +204,6 @@ def _under_the_null(
 ) -> Experiment:
     fit = fitter.fit(null)
     population = Population.from_estimates(fit.names, fit.estimates, null, fitter.terms)
-    # Only log-likelihoods are needed, so no sample pays for robust or clustered errors.
-    null, larger = (model.model_copy(update={"errors": "hessian"}) for model in (null, larger))
     return Experiment(kind, data, fitter.terms, population, null, larger, fitter.seed)
 
 

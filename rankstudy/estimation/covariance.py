@@ -15,6 +15,8 @@ COMPLEX_STEP = 1e-20
 
 
 def error_kind(asked: ErrorKind | None, people: People) -> ErrorKind:
+    if people.sampled and asked in ("hessian", "outer_product"):
+        raise InputError(f"{asked} errors are too small under sampling weights. Remove `errors`")
     if people.clusters is None:
         if asked == "clustered":
             raise InputError("clustered errors need clusters. Name their column as `data.cluster`")

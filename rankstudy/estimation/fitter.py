@@ -7,7 +7,7 @@ import numpy as np
 from rankstudy.data import Dataset
 from rankstudy.estimation.covariance import delta_method, error_kind, theta_covariance
 from rankstudy.estimation.identification import explain, flat_parameters
-from rankstudy.estimation.optimiser import Point
+from rankstudy.estimation.optimiser import Point, is_positive_definite
 from rankstudy.estimation.result import Fit, Status
 from rankstudy.estimation.search import Search, search
 from rankstudy.models.families import likelihood_for
@@ -51,7 +51,10 @@ class Fitter:
             )
             if flat := flat_parameters(end):
                 return replace(failed, status=Status.UNIDENTIFIED, message=explain(end, flat))
-            return _with_estimates(failed, end, kind) if converged else failed
+            if objection := end.likelihood.objection(end.theta):
+                return replace(failed, message=objection)
+            is_maximum = converged and is_positive_definite(end.information)
+            return _with_estimates(failed, end, kind) if is_maximum else failed
 
     def _search(self, model: BuiltInModel) -> Search:
         key = model.model_dump_json(exclude={"errors"})

@@ -59,6 +59,8 @@ def maximise(likelihood: Likelihood, theta: Floats) -> Ascent:
             if length > radius:
                 radius = max(FIRST_RADIUS, 2 * np.abs(following.theta - point.theta).max())
         point = following
+        if likelihood.runaway(point.theta):
+            break
     return Ascent(point, False)
 
 
@@ -67,7 +69,7 @@ def submatrix(matrix: Floats, kept: Flags) -> Floats:
 
 
 def is_positive_definite(matrix: Floats) -> bool:
-    return not dpotrf(matrix)[1]
+    return not (matrix.size and dpotrf(matrix)[1])
 
 
 def _point(likelihood: Likelihood, theta: Floats) -> Point:
@@ -149,7 +151,7 @@ def _escape(point: Point) -> Point | None:
     # A bound holds a parameter if the slope there outweighs any upward curvature close by.
     loose = point.free | (gradient + 0.1 * np.maximum(np.diag(hessian), 1) > 0)
     information = -submatrix(hessian, loose)
-    if not loose.any() or is_positive_definite(information):
+    if is_positive_definite(information):
         return None
     step = np.zeros(len(gradient))
     step[loose] = 0.5 * np.linalg.eigh(information)[1][:, 0]

@@ -30,6 +30,9 @@ def search(likelihood: Likelihood, solve: Solver, wanted: int | None, seed: int)
         rng = rng or np.random.default_rng(seed)
         start = likelihood.random_start(_best(ascents).end.theta, rng)
         ascents.append(maximise(likelihood, start))
+    ascents += [
+        maximise(likelihood, theta) for theta in likelihood.restarts(_best(ascents).end.theta)
+    ]
     best = _verified(_best(ascents))
     for theta, loglik in likelihood.nested_optima(solve):
         if _value(best) < loglik - SAME_OPTIMUM:

@@ -44,6 +44,7 @@ class Likelihood(ABC):
     lower: Floats  # bounds on θ, -inf for none
     depth: int | None = None  # log-likelihoods compare only at equal depth
     concave: bool = False  # then one start is enough
+    simplification: str = ""  # a sentence on what else to try if the fit is unidentified
 
     @abstractmethod
     def evaluate(self, theta: Floats) -> Evaluation:
@@ -92,6 +93,18 @@ class Likelihood(ABC):
     def nested_optima(self, solve: Solver) -> Iterator[tuple[Floats, float]]:
         """The θ and log-likelihood of each nested model's optimum, which this one must reach."""
         return iter(())
+
+    def restarts(self, theta: Floats) -> Iterator[Floats]:
+        """Starts beyond a bound that may have trapped an ascent at θ."""
+        return iter(())
+
+    def runaway(self, theta: Floats) -> list[int]:
+        """The entries of θ that are so far out that climbing on would only waste time."""
+        return []
+
+    def objection(self, theta: Floats) -> str | None:
+        """Why an optimum at θ cannot be trusted, with a remedy."""
+        return None
 
     def adapted(self, theta: Floats) -> Self:
         """This likelihood, with any numerical integration set up for θ. May return itself."""

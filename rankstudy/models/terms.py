@@ -9,6 +9,8 @@ from rankstudy.errors import InputError
 from rankstudy.settings.base import suggest
 from rankstudy.settings.model import Term
 
+WILD = 50  # times the mean size; a missing-value code, say, must not set the scale
+
 
 def expand_factors(terms: Iterable[Term], data: Dataset) -> tuple[Term, ...]:
     """Terms that each name one covariate, or the intercept."""
@@ -25,6 +27,11 @@ def expand_factors(terms: Iterable[Term], data: Dataset) -> tuple[Term, ...]:
 
 
 def typical_size(values: Floats) -> float:
-    """The mean size of the entries that are not zero: 1 for an indicator, however rare."""
-    count = np.count_nonzero(values != 0)
-    return float(np.abs(values).sum() / count) if count else 1.0
+    """The mean size of the entries that are neither zero nor wild: 1 for an indicator."""
+    sizes = np.abs(values)
+    while count := np.count_nonzero(sizes > 0):
+        mean = float(sizes.sum() / count)
+        if not sizes.max() > WILD * mean:
+            return mean
+        sizes = sizes[sizes <= WILD * mean]
+    return 1.0

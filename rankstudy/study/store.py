@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -137,14 +138,17 @@ class _ModelReader:
         texts = list(self._messages)
         blank = np.full(len(failed), np.nan)
         statistics = {name: self._statistics.get(name, blank) for name in STATISTICS + SCORES}
+        estimate, se = self._matrices["estimate"].values, self._matrices["se"].values
+        # A covariate that happens not to vary gives its failed fit other parameter names.
+        kept = ~np.isnan(estimate).all(axis=0) | failed.all() | ~np.isnan([*self._true.values()])
         return ModelResults(
             replications=self._replications,
             status=np.array(STATUSES)[self._status],
             failure_messages=Counter(texts[number] for number in self._message[failed]),
-            parameters=tuple(self._true),
-            true=np.array([*self._true.values()]),
-            estimate=self._matrices["estimate"].values,
-            se=self._matrices["se"].values,
+            parameters=tuple(compress(self._true, kept)),
+            true=np.array([*self._true.values()])[kept],
+            estimate=estimate if kept.all() else estimate[:, kept],
+            se=se if kept.all() else se[:, kept],
             statistics={
                 name: values
                 for name, values in statistics.items()

@@ -239,6 +239,71 @@ def test_classes_beyond_the_answers_are_merged():
     assert top_two.loglik == pytest.approx(cut.loglik, abs=1e-6)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_curved_ridge_is_unidentified(seed):
+    """Four first-place shares cannot fix three intercepts and a class."""
+    result = fit(thesis_design(seed), {"model": "lcrol", "depth": 1}, terms("intercept"))
+    assert result.status == "unidentified"
+    assert "Fewer `classes`" in result.message
+
+
+def test_a_date_is_called_collinear_with_the_intercept():
+    data = thesis_data("taste")
+    data = replace(data, covariates={**data.covariates, "x1": 20200101 + data.covariates["x1"]})
+    assert "centre a covariate" in fit(data, {"model": "rol"}).message
+
+
+@pytest.mark.parametrize("draws", [None, {"halton": 500}])
+def test_a_wild_covariate_is_not_integrated_over(draws):
+    data = thesis_data("taste")
+    wild = np.where(np.arange(4000) == 27, 9999999, data.covariates["w"])
+    data = replace(data, covariates={**data.covariates, "w": wild})
+    result = fit(data, {"model": "mixed_rol", "random": NORMAL, "draws": draws})
+    assert result.status == "not_converged"
+    assert "for id 7 " in result.message
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_correlated_tastes_do_not_stick_at_a_spread_of_zero(seed):
+    covariate = {"distribution": "normal", "per": "alternative"}
+    dgp = RankedDGP(
+        individuals=200,
+        alternatives=4,
+        tasks=2,
+        covariates={"v": covariate, "w": covariate},
+        coefficients={"v": -0.8, "w": {"mean": 0.6, "sd": 1}},
+    )
+    data = simulate(dgp, np.random.default_rng(seed))
+    model = {"model": "mixed_rol", "random": {"v": "normal", "w": "normal"}, "correlated": True}
+    default, thorough = (fit(data, model | more, terms("w", "v")) for more in ({}, {"starts": 6}))
+    assert default.loglik == pytest.approx(thorough.loglik, abs=0.05)  # simulation error
+
+
+def test_draws_do_not_depend_on_the_order_of_alternatives_or_terms():
+    data = thesis_data("taste").take(np.arange(200))
+    order = np.array([2, 0, 1, 3])
+    relabelled = replace(data, alternatives=tuple("2314"), alternative=order[data.alternative])
+    model = {"model": "mixed_rol", "random": {"intercept": "normal", "w": "normal"}}
+    model["draws"] = {"halton": 50}
+    one, other = fit(data, model), fit(relabelled, model, THESIS_TERMS[::-1])
+    assert named(other) == pytest.approx(named(one), abs=1e-6)
+
+
+def test_new_data_must_keep_a_trait_constant_within_tasks():
+    data = thesis_data("taste")
+    likelihood = fit(data, {"model": "lcrol"}).solution.likelihood
+    with pytest.raises(InputError, match="'x1' varies"):
+        likelihood.on(replace(data, covariates={**data.covariates, "x1": data.covariates["w"]}))
+
+
+def test_sampling_weights_need_robust_errors():
+    data = thesis_data("taste")
+    data = replace(data, people=replace(data.people, sampled=True))
+    assert fit(data, {"model": "rol"}).errors == "robust"
+    with pytest.raises(InputError, match="too small under sampling weights"):
+        fit(data, {"model": "rol", "errors": "hessian"})
+
+
 def test_a_term_may_not_take_the_name_of_a_share_or_a_column():
     data = thesis_data("ability")
     data = replace(data, covariates={"p1": data.covariates["w"], "rank": data.covariates["x1"]})

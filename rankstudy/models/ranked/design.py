@@ -7,7 +7,6 @@ import numpy as np
 
 from rankstudy.data import INTERCEPT, Flags, Floats, Ints, Rankings
 from rankstudy.errors import InputError
-from rankstudy.models.compiling import kernel, plain
 from rankstudy.models.terms import expand_factors, typical_size
 from rankstudy.settings.base import suggest
 from rankstudy.settings.model import Term
@@ -67,6 +66,15 @@ class Design:
             raise InputError(f"'{name}' is random, but is not among the model's terms. {hint}")
         return found
 
+    def check_suits(self, data: Rankings) -> None:
+        """A term with a coefficient per alternative has one value per task, in new data too."""
+        for position in set(self.covariate_of[self.alternative_of >= 0].tolist()):
+            if _size_of(name := self.covariates[position], data)[1]:
+                raise InputError(
+                    f"'{name}' varies across the alternatives of a task here, but not in the data "
+                    "that the model was fitted to. Give it one value per task"
+                )
+
     def scaled_values(self, data: Rankings, rows: Ints) -> Floats:
         """Covariates × the shape of `rows`."""
         values = np.empty((len(self.covariates), *rows.shape))
@@ -118,21 +126,11 @@ def _size_of(covariate: str, data: Rankings) -> tuple[float, bool]:
     """How much a covariate typically moves a utility, and whether it varies within tasks."""
     if covariate == INTERCEPT:
         return 1.0, False
-    values = plain(data.covariates[covariate], np.float64)
-    if step := _typical_step(values, plain(data.task_start)):
-        return step, True
-    return typical_size(values.take(data.task_start[:-1])), False
-
-
-@kernel
-def _typical_step(values: Floats, task_start: Ints) -> float:
-    """The mean size of the differences within tasks that are not zero."""
-    total, count = 0.0, 0
-    for t in range(len(task_start) - 1):
-        for row in range(task_start[t] + 1, task_start[t + 1]):
-            total += abs(values[row] - values[row - 1])
-            count += values[row] != values[row - 1]
-    return total / max(count, 1)
+    values, first_rows = data.covariates[covariate], data.task_start[:-1]
+    steps = values[1:] - values[:-1]
+    steps[first_rows[1:] - 1] = 0
+    varies = bool(steps.any())
+    return typical_size(steps if varies else values.take(first_rows)), varies
 
 
 def _check(names: list[str]) -> None:

@@ -24,6 +24,7 @@ PRIMES = [n for n in range(2, 200) if all(n % divisor for divisor in range(2, n)
 
 LEVEL_RATIO = 2**0.25  # between the spacings of successive grids
 MAX_LEVEL = 36
+MAX_STEEPNESS = 600  # spread × sharpness: what the finest grid resolves
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,11 @@ class Grid:
 
     spread: float
     refinements: int = 0
+
+
+def steepest_resolved(draws: int) -> float:
+    """Past this, one draw on a near-vertical integrand can dominate the Hessian."""
+    return 0.4 * max(draws, 500)
 
 
 def single_node(answers: Answers) -> Nodes:

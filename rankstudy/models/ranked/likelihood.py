@@ -18,10 +18,14 @@ from rankstudy.models.ranked.kernel import ranked_kernel
 from rankstudy.models.ranked.packing import by_person, pack
 from rankstudy.models.ranked.parameters import Parameters
 from rankstudy.settings.ranked_models import RankedModel
+from rankstudy.wording import listing
 
 QUADRATURE_TOLERANCE = 1e-3  # on the whole log-likelihood
 HEADROOM = 1.15  # a grid still serves if the spread grows by this much
 LEAST_SPREAD = 0.2
+RUNAWAY_SPREAD = 50  # one sd of taste then moves a typical utility so far that errors play no part
+RUNAWAY_LOG_SPREAD = 6
+SIMULATION_NOISE = 1e-3  # the curvature that draws alone can lend to a flat ridge
 
 _NO_TASTES = np.empty((0, 0, WIDTH))
 
@@ -38,13 +42,15 @@ class RankedLikelihood(KernelLikelihood):
         self.model, self.parameters, self.data = model, parameters, data
         self.design, tastes = parameters.design, parameters.tastes
         self.people, self.depth, self.lower = data.people, parameters.depth, parameters.lower
-        self.names = self.theta_names = parameters.names
+        self.names, self.theta_names = parameters.names, parameters.theta_names
         self.kernel_size = len(self.names) + len(parameters.exponentials)
         self.concave = not tastes and not parameters.share_names
+        if parameters.share_names:
+            self.simplification = "Fewer `classes` may also help, above all without class 0."
+        covariates = (self.design.column(k, data) for k in tastes.coefficients)
+        self.sharpness = [integration.sharpness(covariate, data) for covariate in covariates]
         if len(tastes) == 1 and model.draws is None:
-            covariate = self.design.column(tastes.coefficients[0], data)
-            self.sharpness = integration.sharpness(covariate, data)
-            self.answers = pack(data, self.design, tastes.coefficients, self.sharpness)
+            self.answers = pack(data, self.design, tastes.coefficients, self.sharpness[0])
             self._use(Grid(HEADROOM * starts.FIRST_SPREAD))
         else:
             self.answers = pack(data, self.design, tastes.coefficients)
@@ -92,6 +98,7 @@ class RankedLikelihood(KernelLikelihood):
         return len(self.names) - bool(self.parameters.share_names)
 
     def on(self, data: Rankings) -> Self:
+        self.design.check_suits(data)
         other = type(self)(self.model, self.parameters, data)
         if self.grid:
             other._use(self.grid)
@@ -106,12 +113,46 @@ class RankedLikelihood(KernelLikelihood):
     def nested_optima(self, solve: Solver) -> Iterator[tuple[Floats, float]]:
         return starts.nested_optima(self.model, self.parameters, solve)
 
+    def restarts(self, theta: Floats) -> Iterator[Floats]:
+        return starts.mirrored(self.parameters, theta)
+
+    def runaway(self, theta: Floats) -> list[int]:
+        tastes, first = self.parameters.tastes, len(self.design.names)
+        return [
+            first + d
+            for d, distribution in enumerate(tastes.distributions)
+            if theta[first + d] > (RUNAWAY_LOG_SPREAD if distribution.sign else RUNAWAY_SPREAD)
+        ]
+
+    def objection(self, theta: Floats) -> str | None:
+        by_draws = integration.steepest_resolved(self.nodes.most)
+        limit = integration.MAX_STEEPNESS if self.grid else by_draws
+        for d, sharpness in enumerate(self.sharpness):
+            if self._spreads(theta)[d] * sharpness.max() > limit:
+                return (
+                    f"the covariate of {self.parameters.tastes.names[d]} is so extreme for id "
+                    f"{self.data.people.ids[sharpness.argmax()]} that the integral over tastes is "
+                    "unreliable. Correct or exclude that answer (is it a missing-value code?), "
+                    "take the covariate's logarithm, or use more `draws`."
+                )
+        return None
+
+    def least_information(self, directions: Floats) -> Floats:
+        spreads = self.parameters.split(directions.T).spreads
+        is_simulated = self.grid is None and not self.parameters.tastes.correlated
+        return SIMULATION_NOISE * is_simulated * ((spreads**2).sum(axis=1) > 0.1)
+
+    def _spreads(self, theta: Floats) -> Floats:
+        """How fast each taste changes with its own variate; for a lognormal, at its median."""
+        coefficients, spreads, _ = self.parameters.split(theta)
+        tastes = self.parameters.tastes
+        locations = np.minimum(coefficients[list(tastes.coefficients)], 3)
+        return spreads[: len(tastes)] * np.exp(abs(tastes.signs) * locations)
+
     def adapted(self, theta: Floats) -> Self:
         if self.grid is None:
             return self
-        coefficients, spreads, _ = self.parameters.split(theta)
-        steepness = np.exp(min(coefficients[self.parameters.exponentials].sum(), 3))
-        spread = max(spreads[0] * steepness, LEAST_SPREAD)
+        spread = min(max(self._spreads(theta)[0], LEAST_SPREAD), RUNAWAY_SPREAD)
         if self.grid.spread / 2 < spread <= self.grid.spread:
             return self
         return self._with(Grid(HEADROOM * spread, self.grid.refinements))
@@ -132,6 +173,11 @@ class RankedLikelihood(KernelLikelihood):
                 f"the lognormal coefficient of {lognormal[0]} has no finite estimate, most likely "
                 "because it has the other sign. Swap `lognormal` and `negative_lognormal`."
             )
+        if all(name.startswith("sd(") for name in names):
+            return (
+                f"no finite estimate of {listing(names)}: the data cannot tell these tastes from "
+                "the errors. Make fewer coefficients random, or collect more ranks or tasks."
+            )
         return None
 
     def notes(self, theta: Floats) -> tuple[str, ...]:
@@ -145,7 +191,7 @@ class RankedLikelihood(KernelLikelihood):
     def _use(self, grid: Grid) -> None:
         distribution = self.parameters.tastes.distributions[0]
         self.grid = grid
-        self.nodes = integration.quadrature(self.answers, self.sharpness, distribution, grid)
+        self.nodes = integration.quadrature(self.answers, self.sharpness[0], distribution, grid)
 
     def _with(self, grid: Grid) -> Self:
         other = copy(self)

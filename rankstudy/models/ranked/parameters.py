@@ -62,6 +62,13 @@ class Parameters:
         return (*self.design.names, *self.tastes.parameter_names, *self.share_names)
 
     @property
+    def theta_names(self) -> tuple[str, ...]:
+        names = list(self.names)
+        for d in range(1, len(self.tastes) if self.tastes.correlated else 0):
+            names[len(self.design.names) + d] += " beyond what its correlations explain"
+        return tuple(names)
+
+    @property
     def lower(self) -> Floats:
         lower = np.full(len(self.names), -np.inf)
         _, spreads, shares = self.split(lower)

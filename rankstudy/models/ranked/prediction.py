@@ -19,6 +19,7 @@ def mean_utilities(solution: Solution, data: Rankings) -> Floats:
     """Per row, the utility at the mean coefficients."""
     likelihood: Any = solution.likelihood
     design = likelihood.design
+    design.check_suits(data)
     means = likelihood.natural(solution.theta)[: len(design.names)]
     return design.utilities(means * design.coefficient_scales, data)
 

@@ -53,7 +53,7 @@ def stages_as_people(data: Rankings, cut: int = EVERY_STAGE) -> tuple[Rankings, 
     person = data.person_of_row[chosen]
     stages = replace(
         data.take_rows(rows),
-        people=People(person, data.people.weights[person]),
+        people=People(data.people.ids[person], data.people.weights[person]),
         person_start=np.arange(len(chosen) + 1),
         task_start=task_start,
         rank=rank,

@@ -46,6 +46,7 @@ class ScaledLikelihood(KernelLikelihood):
         return theta / np.append(self.design.coefficient_scales, np.ones(self.depth - 1))
 
     def on(self, data: Rankings) -> Self:
+        self.design.check_suits(data)
         return type(self)(self.model, self.design, self.depth, data)
 
     def starts(self, solve: Solver) -> Iterator[Floats]:

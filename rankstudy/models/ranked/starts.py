@@ -74,6 +74,17 @@ def scattered(parameters: Parameters, centre: Floats, rng: np.random.Generator) 
     ).joined()
 
 
+def mirrored(parameters: Parameters, theta: Floats) -> Iterator[Floats]:
+    """At a spread of zero, only flipping the later tastes' loadings on it lets it pass through."""
+    tastes = parameters.tastes
+    for d in range(len(tastes) - 1 if tastes.correlated else 0):
+        parts = parameters.split(theta.copy())
+        if parts.spreads[d] == 0:
+            parts.spreads[np.equal(tastes.entries[1], d)] *= -1
+            parts.spreads[d] = 0.1
+            yield parts.joined()
+
+
 def nested_optima(
     model: RankedModel, parameters: Parameters, solve: Solver
 ) -> Iterator[tuple[Floats, float]]:

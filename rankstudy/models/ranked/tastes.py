@@ -40,7 +40,8 @@ class Tastes:
                 f"{len(chosen)} coefficients are random, and the limit is {MAX_TASTES}. "
                 "Name single coefficients under `random`, such as `intercept[2]`"
             )
-        order = tuple(sorted(chosen))
+        # By name, so that no order of terms or alternatives changes which draws a taste gets.
+        order = tuple(sorted(chosen, key=design.names.__getitem__))
         names = tuple(design.names[k] for k in order)
         return cls(order, names, tuple(chosen[k] for k in order), model.correlated)
 
