@@ -13,11 +13,16 @@ from rankstudy.readers.labels import as_text, read_labels, without_no_value
 from rankstudy.readers.rank_columns import FEW_ROWS, rank_column_options
 from rankstudy.readers.request import Request
 from rankstudy.readers.table import Column, Columns, Table, name_key, shared_start
+from rankstudy.settings.source import DataSource
 from rankstudy.wording import listing
 
 LIST_SEPARATORS = ";>|,"
 _SAMPLE_ROWS = 300
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
+_NAMES_A_RANK = re.compile(
+    rf"^\W*\d+(st|nd|rd|th)?\b|\b({'|'.join(_ORDINALS)}|last|most|least|best|worst|middle"
+    r"|highest|lowest|rank|ranked|choice|preferred|important)\b"
+)
 
 
 def answer_columns(table: Table, request: Request) -> Columns:
@@ -34,9 +39,15 @@ def answer_columns(table: Table, request: Request) -> Columns:
         find = {"ranks": _find_ranks, "ordering": _find_positions, "list": _find_list}
         found = find[str(source.layout)](sample, source.missing)
         columns = tuple(unclaimed[sample.columns.index(column)] for column in found)
-    if source.layout == "ordering" and len(source.rank) < 2:
-        return _by_position(columns)
-    return _with_items(table, columns, source.rank) if source.layout == "ranks" else columns
+    if source.layout == "ordering":
+        if len(source.rank) < 2:
+            return _worst_last(table, _by_position(columns))
+        if [name_key(columns[end].name) for end in (0, -1)] == ["worst", "best"]:
+            raise table.fault("`rank` lists the columns from worst to best. List the best first.")
+    if source.layout == "ranks":
+        _refuse_labelled_items(columns, source)
+        return _with_items(table, columns, request)
+    return columns
 
 
 def _named(table: Table, name: str, request: Request) -> Columns:
@@ -101,7 +112,51 @@ def _by_position(columns: Columns) -> Columns:
     return tuple(sorted(columns, key=lambda column: _position(column)[1]))
 
 
-def _with_items(table: Table, columns: Columns, declared: Sequence[str]) -> Columns:
+def holds_the_worst(column: Column) -> bool:
+    words = set(re.findall(r"[a-z]+", column.name.lower()))
+    return bool(words & {"worst", "least", "last"}) and not words & {"best", "most", "first"}
+
+
+def _worst_last(table: Table, columns: Columns) -> Columns:
+    worst = tuple(filter(holds_the_worst, columns))
+    if worst in ((), columns, columns[-1:]):
+        return columns
+    if len(columns) == 2:
+        return columns[::-1]
+    raise table.fault(
+        f"the order of the columns [{listing(column.name for column in columns)}] is unclear. "
+        "List them under `rank`, from the best to the very worst."
+    )
+
+
+def _refuse_labelled_items(columns: Columns, source: DataSource) -> None:
+    """Cells that all have value labels, and not those of ranks, hold items."""
+    labels = {label.lower() for column in columns for label in column.value_labels.values()}
+    if not labels or name_key(columns[0].name) in map(name_key, source.numeric):
+        return
+    names = read_labels(columns, source.missing).names
+    items = [name for name in names if not _NAMES_A_RANK.search(name.lower())]
+    if len(items) > len(names) / 2 and labels.issuperset(name.lower() for name in items):
+        raise columns[0].fault(
+            f"the value labels ({listing(items, 5)}) name items, not ranks. "
+            "Set `layout: ordering`. "
+            f"If they are ranks after all, add `numeric: [{columns[0].name!r}]`."
+        )
+
+
+def _labelled_items(columns: Columns) -> list[str]:
+    """The variable labels of numbered columns, if they differ by more than a number."""
+    texts = [column.heading.alias.strip() for column in columns]
+    numbered = all(_position(column)[0] for column in columns)
+    distinct = all(texts) and len(set(map(name_key, texts))) == len(texts)
+    if not (numbered and distinct) or len({re.sub(r"\d+", "", text) for text in texts}) == 1:
+        return []
+    lead = re.match(r".*[:?] ", shared_start(texts))
+    return [text[lead.end() :] for text in texts] if lead else texts
+
+
+def _with_items(table: Table, columns: Columns, request: Request) -> Columns:
+    declared = request.source.rank
     if len(columns) < 2:
         raise table.fault("the ranks layout needs a column per item. List them under `rank`.")
     names = [column.name for column in columns]
@@ -112,6 +167,12 @@ def _with_items(table: Table, columns: Columns, declared: Sequence[str]) -> Colu
     items = [name[lead.end() :].strip() if lead else name for name in names]
     if lead and lead[1] == "[":
         items = [item.removesuffix("]") for item in items]
+    # The config, or a term's columns such as `price_1`, may know the items by their numbers.
+    in_use = set(items) <= set(request.source.alternatives or ()) or any(
+        table.find(f"{term}.{item}") for term in request.terms for item in items
+    )
+    if not in_use:
+        items = _labelled_items(columns) or items
     return tuple(
         replace(column, heading=replace(column.heading, item=column.heading.item or item))
         for column, item in zip(columns, items, strict=True)
@@ -141,7 +202,9 @@ def _find_positions(sample: Table, missing: Sequence[str]) -> Columns:
     if len(numbered) > 1:
         raise _ask(sample, "positions", numbered)
     if numbered:
-        return numbered[0]
+        others = (c for c in sample.columns if c not in numbered[0] and holds_the_worst(c))
+        drawn_on = {column: codes[column] for column in numbered[0]}
+        return (*numbered[0], *(c for c in others if _shares_items(c, {c: codes[c], **drawn_on})))
     # Names that give no hint are safe only if every other column draws on the same items.
     related = tuple(column for column in sample.columns if _shares_items(column, codes))
     if len(labels.names) <= len(sample.columns):
@@ -194,6 +257,6 @@ def _ask(sample: Table, what: str, options: Sequence[Columns]) -> InputError:
         problem = f"no column is left to hold the {what}"
     else:
         problem = f"cannot tell which of the columns {names(sample.columns)} hold the {what}"
-    return sample.fault(
+    return sample.lacks(
         f"{problem}. Name the columns, or their prefix, under `rank`; and check `layout`."
     )

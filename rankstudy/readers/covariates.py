@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -16,6 +17,7 @@ from rankstudy.readers.labels import (
     read_labels,
     without_no_value,
 )
+from rankstudy.readers.missing_codes import refuse_codes_in_term
 from rankstudy.readers.numbers import parse_numbers, read_numbers
 from rankstudy.readers.reading import FactorLevels
 from rankstudy.readers.roster import Roster
@@ -53,9 +55,11 @@ class Covariates:
     values: dict[str, Floats] = field(default_factory=dict)
     factors: dict[str, tuple[str, ...]] = field(default_factory=dict)
     levels: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
 
     def notes(self) -> list[tuple[str, str]]:
-        return [
+        ranges = [f"{name} {low:,.7g} to {high:,.7g}" for name, (low, high) in self.ranges.items()]
+        return [("Ranges", "; ".join(ranges))] * bool(ranges) + [
             (f"Categories of {name}", f"{levels[0]} (the reference), {listing(levels[1:])}")
             for name, levels in self.levels.items()
         ]
@@ -81,6 +85,10 @@ def read_covariates(
     covariates = Covariates()
     for variable in variables:
         if variable.categories is None:
+            if len(used := _in_use(variable, kept)):
+                covariates.ranges[variable.name] = (used.min(), used.max())
+                if name_key(variable.name) not in map(name_key, source.numeric):
+                    refuse_codes_in_term(variable.name, variable.columns[0], used)
             covariates.values[variable.name] = np.nan_to_num(variable.values[kept], copy=False)
             continue
         codes = np.nan_to_num(variable.values[kept], nan=-1).astype(np.int64)
@@ -96,6 +104,13 @@ def read_covariates(
         covariates.factors[variable.name] = tuple(indicators)
         covariates.levels[variable.name] = levels
     return covariates
+
+
+def _in_use(variable: _Variable, kept: Flags | slice) -> Floats:
+    needed = variable.needed
+    return (
+        variable.values[kept] if isinstance(needed, bool) else variable.values[kept][needed[kept]]
+    )
 
 
 def _read_variable(
@@ -134,11 +149,11 @@ def _columns_and_places(
 ) -> tuple[tuple[Column, ...], Ints]:
     """A term's columns, and each observation's place in them, laid end to end; -1 for none."""
     if cells.alternative is None or source.layout == "long" or table.find(name):
-        return (table.column(name, "terms"),), cells.row
+        return (_term_column(table, name),), cells.row
     found = [table.find(f"{name}.{alternative}") for alternative in cells.alternatives]
     present = np.array([column is not None for column in found])
     if not present.any():
-        return (table.column(name, "terms"),), cells.row
+        return (_term_column(table, name),), cells.row
     if (lacking := enters & ~present).any():
         raise table.fault(
             f"there is no column '{name}.{cells.alternatives[lacking.argmax()]}' for the term "
@@ -147,6 +162,15 @@ def _columns_and_places(
     offset = (np.cumsum(present) - 1) * len(table)
     place = np.where(present[cells.alternative], offset[cells.alternative] + cells.row, -1)
     return tuple(column for column in found if column), place
+
+
+def _term_column(table: Table, name: str) -> Column:
+    if re.search(r"\w( ?\* ?|:|##?)\w", name) and not table.find(name):
+        raise table.fault(
+            f"there is no column {name!r}, and terms are not formulas. For an interaction, make "
+            "the product a column of its own (one per category but the reference), and name that."
+        )
+    return table.column(name, "terms")
 
 
 def _numbers(column: Column, codes: Sequence[str]) -> Floats:

@@ -3,16 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 import numpy as np
 
+from rankstudy.readers.labels import NO_VALUE
 from rankstudy.readers.table import Heading, name_key, shared_start
 
 HEAD_ROWS = 100
 QUALTRICS = "Qualtrics"
 SURVEYMONKEY = "SurveyMonkey"
+_SURVEYMONKEY_ID = "respondent id"
 
 Row = Sequence[str]
 
@@ -23,6 +25,7 @@ class Header:
     start: int
     stop: int  # the data are rows[stop:]
     tool: str | None = None
+    guessed: bool = False
 
     def in_words(self) -> str:
         if self.tool:
@@ -38,7 +41,7 @@ class Header:
 
 
 def find_header(rows: Sequence[Row], keys: Collection[str], declared: int | None) -> Header | None:
-    """`keys` are those of column names to expect. None if there is nothing in the rows."""
+    """`keys` are those of column names to expect. None if the rows hold no header."""
     width = max(map(len, rows), default=0)
     rows = [[cell.strip() for cell in row] + [""] * (width - len(row)) for row in rows]
     if not any(map(any, rows)) or (declared or 0) > len(rows):
@@ -46,13 +49,16 @@ def find_header(rows: Sequence[Row], keys: Collection[str], declared: int | None
     if declared:
         return header_at(rows, declared - 1)
     start = _first_row_of_table(rows, keys)
+    if start is None:
+        return None
     above = header_at(rows, start - 1) if start else None
-    return above if above and above.tool else header_at(rows, start)
+    return replace(above if above and above.tool else header_at(rows, start), guessed=True)
 
 
-def _first_row_of_table(rows: Sequence[Row], keys: Collection[str]) -> int:
+def _first_row_of_table(rows: Sequence[Row], keys: Collection[str]) -> int | None:
     """The row with most of the expected names, or else the first that spans the table."""
-    named = [len({name_key(cell) for cell in row} & set(keys)) for row in rows[: HEAD_ROWS // 4]]
+    expected = {*keys, _SURVEYMONKEY_ID}
+    named = [len({name_key(cell) for cell in row} & expected) for row in rows[: HEAD_ROWS // 4]]
     if max(named):
         return named.index(max(named))
     filled = np.array([[bool(cell) for cell in row] for row in rows])
@@ -60,7 +66,28 @@ def _first_row_of_table(rows: Sequence[Row], keys: Collection[str]) -> int:
     in_table = np.flatnonzero(uses > uses.max() / 4)
     # A title fills the first column, and the header over a column of row names does not.
     spans = filled[:, in_table[1:] if len(in_table) > 1 else in_table].mean(axis=1)
-    return int(np.argmax(spans > 2 / 3 * spans.max()))
+    # A header with gaps spans less than the data below it.
+    upwards = range(int(np.argmax(spans > 2 / 3 * spans.max())), -1, -1)
+    return next((i for i in upwards if any(rows[i]) and not _is_data(rows[i], rows[i + 1 :])), None)
+
+
+def _is_data(row: Row, below: Sequence[Row]) -> bool:
+    """Whether most cells look like others in their column, and none is a word above numbers."""
+    others = [other for other in below if other != row]  # joined files repeat their header
+    alike = []
+    for cell, *column in zip(row, *others, strict=True):
+        if cell.lower() in NO_VALUE:
+            continue
+        shapes = {_shape(other) for other in column if other.lower() not in NO_VALUE}
+        if cell[0].isalpha() and shapes and not any(shape[0].isalpha() for shape in shapes):
+            return False
+        alike.append(_shape(cell) in shapes)
+    return sum(alike) > len(alike) / 2
+
+
+def _shape(cell: str) -> str:
+    """A word as it is; a number or a date without its particular digits."""
+    return cell if cell[0].isalpha() else re.sub(r"\d", "0", cell)
 
 
 def header_at(rows: Sequence[Row], start: int) -> Header:
@@ -105,7 +132,7 @@ def _is_surveymonkey(top: Row, second: Row) -> bool:
     if not first[0] or first[1]:
         return False
     labels = [lower for upper, lower in pairs if not upper and re.search(r"[^\d\s.,-]", lower)]
-    return name_key(first[0]) == "respondent id" or (sum(map(bool, top)) > 1 and bool(labels))
+    return name_key(first[0]) == _SURVEYMONKEY_ID or (sum(map(bool, top)) > 1 and bool(labels))
 
 
 def _surveymonkey_headings(top: Row, second: Row) -> tuple[Heading, ...]:

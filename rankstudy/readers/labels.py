@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -97,6 +98,14 @@ def _labelled(column: Column, missing: Sequence[str]) -> pa.ChunkedArray:
     labels = {**column.value_labels, **dict.fromkeys(missing, "")}
     known = pc.index_in(text, pa.array(list(labels)))
     return pc.coalesce(pc.take(pa.array(list(labels.values())), known), text)
+
+
+def with_codes(column: Column, missing: Sequence[str]) -> Sequence[str]:
+    """`missing`, and the codes of the value labels that it names."""
+    if not (missing and column.value_labels):
+        return missing
+    named = positions(column.value_labels.values(), missing) >= 0
+    return [*missing, *compress(column.value_labels, named)]
 
 
 def without_no_value(labels: Labels) -> Labels:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from rankstudy.data import MAX_CHOICE_SET, Flags, Floats, Ints, owners, starts_of
 from rankstudy.errors import InputError
-from rankstudy.readers.answer_columns import LIST_SEPARATORS
+from rankstudy.readers.answer_columns import LIST_SEPARATORS, holds_the_worst
 from rankstudy.readers.headers import SURVEYMONKEY
 from rankstudy.readers.labels import (
     Labels,
@@ -22,8 +22,8 @@ from rankstudy.readers.labels import (
     read_labels,
     without_no_value,
 )
-from rankstudy.readers.numbers import read_numbers
-from rankstudy.readers.table import Column, Columns, Table
+from rankstudy.readers.numbers import parse_numbers, read_numbers
+from rankstudy.readers.table import Columns, Table
 from rankstudy.settings.base import suggest
 from rankstudy.settings.source import DataSource
 from rankstudy.wording import listing
@@ -31,6 +31,7 @@ from rankstudy.wording import listing
 MAX_ALTERNATIVES = 10_000
 MAX_RANK = 10_000
 MAX_ENTRIES = 100_000_000
+_PICKS = (1, 0, -1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +71,7 @@ def _long(table: Table, source: DataSource, columns: Columns) -> Entries:
     column = table.column(source.alternative or "alt", "alternative")
     items = filled_labels(column, read_labels([column]))
     rows = np.arange(len(table))
-    ranks = _read_ranks(columns[0], source) if columns else np.full(len(table), np.nan)
+    ranks = _read_ranks(columns, source)[:, 0] if columns else np.full(len(table), np.nan)
     entries = _identified(Entries(table, (), rows, items.codes, ranks, (column,)), items, source)
     return replace(entries, columns=columns)
 
@@ -84,7 +85,7 @@ def _ranks(table: Table, source: DataSource, columns: Columns) -> Entries:
             raise column.fault(_unknown(column.heading.item, alternatives))
         if index in indices[:place]:
             raise column.fault(f"a second column for {items[place]!r}. Rename or delete one.")
-    ranks = np.column_stack([_read_ranks(column, source) for column in columns])
+    ranks = _read_ranks(columns, source)
     offered = np.ones(ranks.shape, bool)
     if table.tool == SURVEYMONKEY:
         offered = read_labels(columns).positions_in(["N/A"]).reshape(len(columns), -1).T < 0
@@ -94,16 +95,48 @@ def _ranks(table: Table, source: DataSource, columns: Columns) -> Entries:
     )
 
 
-def _read_ranks(column: Column, source: DataSource) -> Floats:
+def _read_ranks(columns: Columns, source: DataSource) -> Floats:
+    """Rows by columns, with nan for no rank."""
     remedy = ", or list it under `missing` if it means no rank"
-    ranks = read_numbers(column, source.missing, f"{remedy}; and check `layout`")
+    ranks = np.column_stack(
+        [read_numbers(c, source.missing, f"{remedy}; and check `layout`") for c in columns]
+    )
+    if (
+        (ranks < 1).any()
+        and (ranks == 1).any()
+        and (np.isin(ranks, _PICKS) | np.isnan(ranks)).all()
+    ):
+        return _ranks_of_picks(ranks, columns, source)
     # Halves are the averaged ranks of ties.
     if (wrong := (ranks < 1) | (ranks > MAX_RANK) | (2 * ranks > np.floor(2 * ranks))).any():
-        row = int(wrong.argmax())
-        raise column.error(
-            row, f"{column.quote(row)} is no rank, as ranks count from 1. Correct it{remedy}."
+        row, place = np.argwhere(wrong)[0]
+        cell = columns[place].quote(row)
+        raise columns[place].error(
+            row, f"{cell} is no rank, as ranks count from 1. Correct it{remedy}."
         )
     return ranks
+
+
+def _ranks_of_picks(picks: Floats, columns: Columns, source: DataSource) -> Floats:
+    """From 1 for the best, -1 for the worst and 0 for the others."""
+    if not (picks == -1).any():
+        raise columns[0].fault(
+            "0 and 1 are choices, not ranks. If 1 marks the chosen item, "
+            "add `missing: [0]` and `unranked: last` under `data`."
+        )
+    if source.unranked != "middle":
+        raise columns[0].fault(
+            "1 and -1 are not ranks. If they mark the best and the worst item, "
+            "set `unranked: middle` under `data`. Otherwise recode them as ranks from 1."
+        )
+    cells = np.column_stack([parse_numbers(column)[0] for column in columns])
+    if (unclear := (cells == 0).any(axis=1) & np.isnan(cells).any(axis=1)).any():
+        raise columns[0].origin.error(
+            int(unclear.argmax()),
+            "this answer has both zeros and blanks, so some items may not have been on offer. "
+            "Use the long layout, with a row for each item shown, or put 0 in the blanks.",
+        )
+    return np.select([picks == 1, picks == -1], [1, MAX_RANK], np.nan)
 
 
 def _ordering(table: Table, source: DataSource, columns: Columns) -> Entries:
@@ -112,6 +145,12 @@ def _ordering(table: Table, source: DataSource, columns: Columns) -> Entries:
     row, place = np.nonzero(codes >= 0)
     entries = Entries(table, (), row, codes[row, place], place + 1.0, columns, place)
     entries = _identified(entries, items, source)
+    ends_in_worst = holds_the_worst(columns[-1]) and not holds_the_worst(columns[0])
+    if ends_in_worst and source.unranked == "last" and len(columns) < len(entries.alternatives):
+        raise columns[-1].fault(
+            "under `unranked: last` this pick would beat every item that was not picked. "
+            "If it is the worst, set `unranked: middle`; if not, rename the column."
+        )
     return _from_both_ends(entries, np.full(len(table), len(columns)), source)
 
 

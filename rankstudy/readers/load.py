@@ -115,7 +115,7 @@ def _usual_columns(table: Table, request: Request) -> dict[str, str]:
             found[key] = names[0]
         elif key != "task":
             columns = listing([*(column.name for column in table.columns), *table.unread])
-            raise table.fault(
+            raise table.lacks(
                 f"the long layout needs an {key} column. Name it under `{key}`, or set `layout` "
                 f"to ranks, ordering or list. The columns are: {columns}."
             )

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rankstudy.data import Flags, Floats
-from rankstudy.readers.labels import NO_VALUE, distinct_cells
+from rankstudy.readers.labels import NO_VALUE, distinct_cells, with_codes
 from rankstudy.readers.table import Column
 
 _GROUP_MARKS = {".": "[, ']", ",": "[. ']"}
@@ -44,6 +44,7 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
 
 def parse_numbers(column: Column, missing: Sequence[str] = ()) -> tuple[Floats, Flags]:
     """The numbers, with nan for any other cell, and which of those cells are not just blank."""
+    missing = with_codes(column, missing)
     values, unreadable = _parse(column, missing)
     codes = _under_mark(pa.array(missing, pa.string()), ".") if missing else np.empty(0)
     infinite = np.isinf(values)

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from rankstudy.data import Ints, Outcomes
+from rankstudy.data import Floats, Ints, Outcomes
 from rankstudy.readers.covariates import Cells, read_covariates
-from rankstudy.readers.labels import NO_VALUE, first_repeat, positions, read_labels
+from rankstudy.readers.labels import NO_VALUE, first_repeat, positions, read_labels, with_codes
+from rankstudy.readers.missing_codes import as_code, means_no_answer, quoted
 from rankstudy.readers.numbers import parse_numbers, read_numbers
 from rankstudy.readers.reading import Content, FactorLevels
 from rankstudy.readers.roster import Roster
@@ -78,6 +79,7 @@ def _read_levels(column: Column, source: DataSource) -> tuple[tuple[str, ...], I
 
 
 def _among_declared(column: Column, levels: Sequence[str], missing: Sequence[str]) -> Ints:
+    missing = with_codes(column, missing)
     by_code = (positions(column.value_labels.values(), levels) < 0).all()
     labels = read_labels([replace(column, value_labels={}) if by_code else column], missing)
     level = labels.positions_in(levels)
@@ -103,19 +105,33 @@ def _numeric_levels(column: Column, values: np.ndarray) -> tuple[tuple[str, ...]
             f"{MAX_OUTCOME_LEVELS}. Group them, or name another column."
         )
 
-    def name(code: float) -> str:
-        text = str(float(code)).removesuffix(".0")
-        return column.value_labels.get(text, text)
-
-    levels = tuple(map(name, codes))
-    steps = np.diff(codes)
-    if len(steps) and (uneven := ~np.isclose(steps, steps.min())).any():
-        skipped = round(codes[uneven.argmax()] + steps.min(), 9)
+    levels = tuple(column.value_labels.get(code, code) for code in map(as_code, codes))
+    _refuse_holes(column, codes)
+    if no_answers := [level for level in levels if means_no_answer(level)]:
         raise column.fault(
-            f"nobody chose the level {name(skipped)!r}. If the scale is {listing(levels)}, list "
-            "that under `levels`. List any code for no answer under `missing`."
+            f"{no_answers[0]!r} would be a level of the scale. If it means no answer, add "
+            f"`missing: {no_answers}` under `data`. Otherwise list the scale under `levels`."
         )
     return levels, np.where(np.isnan(values), -1, np.searchsorted(codes, values))
+
+
+def _refuse_holes(column: Column, codes: Floats) -> None:
+    steps = np.diff(codes)
+    if not len(steps) or not (uneven := ~np.isclose(steps, steps.min())).any():
+        return
+    labels = column.value_labels
+    skipped = as_code(round(codes[uneven.argmax()] + steps.min(), 9))
+    hole = f"nobody chose the level {labels.get(skipped, skipped)!r}"
+    remedy = "List the levels that remain under `levels`"
+    scale = max(np.split(codes, np.flatnonzero(uneven) + 1), key=len)
+    apart = [as_code(code) for code in np.setdiff1d(codes, scale)]
+    if len(apart) >= len(scale):
+        raise column.fault(f"{hole}. {remedy}, and any code for no answer under `missing`.")
+    raise column.fault(
+        f"{quoted(apart, labels)} lies apart from the scale {scale[0]:g} to {scale[-1]:g}. If it "
+        f"means no answer, add `missing: [{', '.join(apart)}]` under `data`. "
+        f"Otherwise {hole}. {remedy}."
+    )
 
 
 def _require_every_level(column: Column, data: Outcomes) -> None:

@@ -15,7 +15,10 @@ MAX_CELLS = 20_000_000
 
 
 def no_table(file: str) -> InputError:
-    return InputError(f"{file}: there is no header row. Export the data again, with column names.")
+    return InputError(
+        f"{file}: there is no header row, or it looks like a row of data. Add a row of column "
+        "names or, if there is one, give its number as `header_row`."
+    )
 
 
 def check_size(file: str, columns: int, rows: int = 0) -> None:
@@ -53,6 +56,7 @@ def sheet_table(
         (*form, header.in_words()),
         header.tool,
         tuple(heading.name for index, heading in enumerate(header.headings) if index not in cells),
+        guessed_header_row=header.start + 1 if header.guessed else None,
     )
 
 

@@ -93,6 +93,7 @@ class Table:
     tool: str | None = None  # the survey tool that wrote it
     unread: tuple[str, ...] = ()  # names of a large file's other columns
     alternatives: Mapping[str, str] = field(default_factory=dict)  # PrefLib's names, by number
+    guessed_header_row: int | None = None
 
     def __len__(self) -> int:
         return len(self.origin.rows)
@@ -118,7 +119,7 @@ class Table:
         if (column := self.find(name)) is None:
             names = [column.name for column in self.columns if column.name]
             advice = suggest(name, [*names, *self.unread])
-            raise self.fault(f"there is no column {name!r} for `{key}`. {advice}")
+            raise self.lacks(f"there is no column {name!r} for `{key}`. {advice}")
         return column
 
     def take(self, rows: Ints) -> Table:
@@ -130,3 +131,9 @@ class Table:
 
     def fault(self, message: str) -> InputError:
         return InputError(f"{self.origin.file}: {message}")
+
+    def lacks(self, message: str) -> InputError:
+        """An error about a column that was not found, as happens under the wrong header."""
+        if (row := self.guessed_header_row or 1) > 1:
+            message += f" Row {row} was taken for the header; if it is not, set `header_row`."
+        return self.fault(message)

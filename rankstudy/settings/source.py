@@ -82,7 +82,7 @@ class DataSource(Settings):
     unranked: Unranked | None = None
     """Items without a rank are last (top-k), in the middle (best-worst) or absent (not offered)."""
     missing: Labels = ()
-    """Codes that mean no rank, or no outcome."""
+    """Codes or value labels that mean no rank, no outcome, or no value of a term."""
 
     outcome: Label | None = None
     """The column of an ordered outcome."""
@@ -100,7 +100,7 @@ class DataSource(Settings):
     ] = Field(default_factory=dict)
     """Terms to read as categories: `[segment]`, or with a reference level, `{region: North}`."""
     numeric: Labels = ()
-    """Terms to read as numbers although the file gives their values labels."""
+    """Columns to read as numbers despite value labels, or values that look like missing codes."""
     exclude: Exclusions = Field(default_factory=Exclusions)
     """Rows to leave out."""
 

@@ -151,7 +151,7 @@ def test_value_labels(read, answers, tmp_path, suffix):
     labels = {"p1": items, "p2": items, "y": {1: "low", 2: "mid", 3: "high"}, "age": {18: "adult"}}
     getattr(pyreadstat, f"write_{suffix}")(frame, path, variable_value_labels=labels)
     keys = {"layout": "ordering", "unranked": "last", "missing": [9]}
-    reading = read(path, ["y", "age"], **keys)
+    reading = read(path, ["y", "age"], numeric=["age"], **keys)
     assert answers(reading) == ["Bus Car", "Car Bus", "Car Bus"]
     assert list(reading.data.covariates) == ["y=mid", "y=high", "age"]
     assert list(read(path, ["y"], numeric=["y"], **keys).data.covariates) == ["y"]
@@ -229,3 +229,23 @@ def test_a_bad_download_is_not_kept(server, tmp_path, name, message):
     with pytest.raises(InputError, match=message):
         read_data(DataSource(path=f"{server[0]}/{name}", sha256="0" * 64))
     assert not any((tmp_path / "cache").iterdir())
+
+
+@pytest.mark.parametrize(
+    ("layout", "text"),
+    [("ranks", "1,2,3\n2,1,3\n3,2,1\n"), ("ordering", "A,B,C\nB,A,C\nA,C,B\nC,B,A\n")],
+)
+def test_a_row_of_data_is_no_header(read, layout, text):
+    with pytest.raises(InputError, match="`header_row`"):
+        read(text, layout=layout)
+    assert read(text, layout=layout, header_row=1).account.people == text.count("\n") - 1
+
+
+@pytest.mark.parametrize("text", ["who,1,2\n7,1,2\n8,2,1\n", "2023,2024\n1,2\n2,1\n"])
+def test_items_may_be_named_by_numbers(read, text):
+    assert read(text, layout="ranks").account.people == 2
+
+
+def test_a_guessed_header_is_named_when_a_column_is_not_found(read):
+    with pytest.raises(InputError, match=r"no column 'age'.*Row 3.*`header_row`"):
+        read(f"Drinks\n\n{CLEAN}", ["age"])

@@ -224,8 +224,8 @@ def test_written_rankings_read_back_exactly(tmp_path_factory, people):
     ]
     frame = pd.DataFrame(rows, columns=["id", "task", "alt", "rank", "x"])
     path = tmp_path_factory.mktemp("written") / "long.csv"
-    read_data(DataSource(), ["x"], override=frame).data.to_frame().to_csv(path)
-    data = read_data(DataSource(), ["x"], override=path).data
+    read_data(DataSource(numeric="x"), ["x"], override=frame).data.to_frame().to_csv(path)
+    data = read_data(DataSource(numeric="x"), ["x"], override=path).data
     assert [data.alternatives[index] for index in data.alternative] == frame["alt"].tolist()
     assert data.rank.tolist() == frame["rank"].tolist()
     assert data.covariates["x"].tolist() == frame["x"].tolist()
@@ -264,3 +264,36 @@ def test_item_columns_are_found_or_asked_about(read, people, count, kind):
         assert list(read(frame, layout="ranks", unranked=unranked).data.alternatives) == items
     except InputError:
         assert kind != "complete"
+
+
+def test_the_worst_column_comes_last(read, answers):
+    keys = {"layout": "ordering", "alternatives": list("ABCD")}
+    text = "worst,best\nA,B\nB,C\nC,A\n"
+    assert answers(read(text, unranked="middle", **keys))[0] == "B CD A"
+    with pytest.raises(InputError, match=r"column 'worst'.*`unranked: middle`"):
+        read(text, unranked="last", **keys)
+    with pytest.raises(InputError, match="List them under `rank`"):
+        read("worst,next,best\nA,B,C\nB,C,A\n", unranked="middle", **keys)
+    with pytest.raises(InputError, match="List the best first"):
+        read(text, rank=["worst", "best"], unranked="middle", **keys)
+    with pytest.raises(InputError, match="odd number of places"):
+        read("best1,best2,worst\nA,B,C\nB,C,A\n", unranked="middle", **keys)
+
+
+def test_a_column_of_choices(read, answers):
+    text = "id,alt,choice\n1,A,0\n1,B,1\n1,C,0\n"
+    with pytest.raises(InputError, match=r"`missing: \[0\]` and `unranked: last`"):
+        read(text, rank="choice")
+    assert answers(read(text, rank="choice", missing=[0], unranked="last")) == ["B AC"]
+
+
+@pytest.mark.parametrize("missing", [[], [0]])
+def test_maxdiff_coding(read, answers, missing):
+    text = "id,alt,rank\n1,A,-1\n1,B,0\n1,C,1\n1,D,0\n2,A,1\n2,B,-1\n2,E,0\n"
+    assert answers(read(text, unranked="middle", missing=missing)) == ["C BD A", "A E B"]
+    with pytest.raises(InputError, match="`unranked: middle`"):
+        read(text, unranked="last", missing=missing)
+    wide = {"layout": "ranks", "rank": list("ABCD"), "unranked": "middle", "missing": missing}
+    assert answers(read("A,B,C,D\n-1,0,1,0\n", **wide)) == ["C BD A"]
+    with pytest.raises(InputError, match="row 2: this answer has both zeros and blanks"):
+        read("A,B,C,D\n-1,,1,0\n", **wide)

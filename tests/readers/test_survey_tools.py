@@ -95,3 +95,15 @@ def test_preflib(read, answers):
     ]:
         with pytest.raises(InputError, match=message):
             read(text.replace(old, new), name="votes.toc")
+
+
+@pytest.mark.parametrize("first_column", ["Respondent ID", "Nummer"])
+def test_anonymous_surveymonkey(read, answers, export, first_column):
+    text = (
+        f"{first_column},Collector ID,Start Date,End Date,IP Address,Email Address,Rank these,,,\n"
+        ",,,,,,A,B,C,D\n"
+        "11,5,01/02/2024,01/02/2024,,,2,3,1,4\n"
+        "12,5,01/03/2024,01/03/2024,,,4,2,1,3\n"
+        "13,5,01/03/2024,01/04/2024,,,1,2,3,4\n"
+    )
+    assert answers(read(export(text), layout="ranks")) == ["C A B D", "C B D A", "A B C D"]
