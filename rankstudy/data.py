@@ -39,9 +39,9 @@ class People:
     def __len__(self) -> int:
         return len(self.weights)
 
-    @property
+    @cached_property
     def sample_size(self) -> int:
-        return round(self.weights.sum())
+        return round(float(self.weights.sum()))
 
     def copies(self) -> Ints:
         """Each person's index, as often as their frequency weight says."""

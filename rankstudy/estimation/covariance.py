@@ -32,8 +32,10 @@ def theta_covariance(optimum: Point, kind: ErrorKind) -> Floats:
         information = submatrix(likelihood.outer_product(theta), free)
     else:
         information = optimum.information
-    covariance = np.zeros((len(theta), len(theta)))
-    covariance[free[:, None] & free] = np.linalg.inv(information).ravel()
+    covariance = np.linalg.inv(information)
+    if len(covariance) < len(theta):
+        into_theta = np.eye(len(theta))[:, free]
+        covariance = into_theta @ covariance @ into_theta.T
     if kind in ("hessian", "outer_product"):
         return covariance
     influence = independent_scores(likelihood.scores(theta), likelihood.people, kind) @ covariance

@@ -19,8 +19,10 @@ def flat_parameters(point: Point) -> list[int]:
     """The entries of θ that ran away, or that take part in a flat direction."""
     if runaway := point.likelihood.runaway(point.theta):
         return runaway
-    loading = (_flat_directions(point) ** 2).sum(axis=1)
-    return np.flatnonzero(loading > 0.002 * loading.max()).tolist() if loading.any() else []
+    if not (directions := _flat_directions(point)).size:
+        return []
+    loading = (directions**2).sum(axis=1)
+    return np.flatnonzero(loading > 0.002 * loading.max()).tolist()
 
 
 def _flat_directions(point: Point) -> Floats:

@@ -4,6 +4,7 @@ from math import isfinite
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.blas import idamax
 from scipy.linalg.lapack import dposv, dpotrf
 
 from rankstudy.data import Flags, Floats
@@ -29,7 +30,8 @@ class Point(NamedTuple):
     @property
     def information(self) -> Floats:
         """For the parameters that are not on a bound."""
-        return -submatrix(self.evaluation.hessian, self.free)
+        hessian = self.evaluation.hessian
+        return -(submatrix(hessian, self.free) if self.likelihood.is_bounded else hessian)
 
 
 class Ascent(NamedTuple):
@@ -44,7 +46,7 @@ def maximise(likelihood: Likelihood, theta: Floats) -> Ascent:
         return Ascent(point, False)
     for _ in range(MAX_ITERATIONS):
         step = _bounded_step(point)
-        gain, length = float(point.evaluation.gradient @ step), np.abs(step).max()
+        gain, length = float(point.evaluation.gradient.dot(step)), abs(step[idamax(step)])
         stalls = stalls + 1 if gain < GAIN_TOLERANCE else 0
         if stalls and length < STEP_TOLERANCE:
             following = None if likelihood.concave else _escape(point)
@@ -53,7 +55,7 @@ def maximise(likelihood: Likelihood, theta: Floats) -> Ascent:
         elif stalls > MAX_STALLS:
             break
         else:
-            following = _line_search(point, step * min(1, radius / length))
+            following = _line_search(point, step if length < radius else step * (radius / length))
             if following is None:
                 break
             if length > radius:
@@ -98,7 +100,7 @@ def _after_last_step(point: Point, step: Floats, gain: float) -> Point:
 def _newton(information: Floats, gradient: Floats) -> tuple[Floats, Floats]:
     """The Newton step, and the positive definite matrix that it was solved with."""
     _, step, failed = dposv(information, gradient)
-    if not failed and step @ step < 1e12:
+    if not failed and abs(step[idamax(step)]) < 1e6:
         return step, information
     # Where the likelihood curves upwards, turning the curvature round keeps the step uphill.
     values, vectors = np.linalg.eigh(information)
@@ -133,7 +135,7 @@ def _line_search(point: Point, step: Floats, least_gain: float = 0.0) -> Point |
     value = point.evaluation.value
     margin = least_gain or -1e-12 * abs(value)  # rounding must not stop a step close to the top
     for halvings in range(6 if least_gain else 30):
-        trial = _point(point.likelihood, _moved(point, step / 2**halvings))
+        trial = _point(point.likelihood, _moved(point, step / 2**halvings if halvings else step))
         if not _is_finite(trial):
             continue
         if trial.evaluation.value >= value + margin:

@@ -6,6 +6,7 @@ import numpy as np
 
 from rankstudy.data import INTERCEPT, Dataset, Floats
 from rankstudy.errors import InputError
+from rankstudy.models.compiling import kernel, plain
 from rankstudy.settings.base import suggest
 from rankstudy.settings.model import Term
 
@@ -28,10 +29,19 @@ def expand_factors(terms: Iterable[Term], data: Dataset) -> tuple[Term, ...]:
 
 def typical_size(values: Floats) -> float:
     """The mean size of the entries that are neither zero nor wild: 1 for an indicator."""
-    sizes = np.abs(values)
-    while count := np.count_nonzero(sizes > 0):
-        mean = float(sizes.sum() / count)
-        if not sizes.max() > WILD * mean:
-            return mean
-        sizes = sizes[sizes <= WILD * mean]
-    return 1.0
+    return _typical_size(plain(values, np.float64))
+
+
+@kernel
+def _typical_size(values: Floats) -> float:
+    limit = np.inf
+    while True:
+        total, count, largest = 0.0, 0, 0.0
+        for value in values:
+            size = abs(value) if abs(value) <= limit else 0.0
+            total, count, largest = total + size, count + (size > 0), max(largest, size)
+        if count == 0:
+            return 1.0
+        limit = WILD * total / count
+        if largest <= limit:
+            return total / count

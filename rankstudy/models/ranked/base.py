@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rankstudy.data import Floats, Rankings
+from rankstudy.models.compiling import kernel
 from rankstudy.models.lanes import WIDTH
 from rankstudy.models.likelihood import Evaluation, Likelihood
 from rankstudy.models.ranked.block import Answers
@@ -13,8 +14,6 @@ from rankstudy.models.ranked.chain import Totals
 from rankstudy.models.ranked.design import Design
 from rankstudy.models.ranked.packing import by_person
 from rankstudy.models.ranked.separation import explain_unbeaten
-
-_ONES = np.ones(WIDTH)
 
 
 class KernelLikelihood(Likelihood):
@@ -41,11 +40,8 @@ class KernelLikelihood(Likelihood):
         return totals
 
     def evaluate(self, theta: Floats) -> Evaluation:
-        totals = self.totals(theta, derivatives=True)
-        upper = totals.hessian.reshape(-1, WIDTH).dot(_ONES).reshape(self.kernel_size, -1)
-        hessian = np.where(upper, upper, upper.T)
-        value = float(np.vdot(totals.loglik, self.answers.weights))
-        return Evaluation(value, totals.gradient.dot(_ONES), hessian)
+        loglik, gradient, hessian, _ = self.totals(theta, derivatives=True)
+        return Evaluation(*_sum_over_people(loglik, self.answers.weights, gradient, hessian))
 
     def log_probabilities(self, theta: Floats) -> Floats:
         return by_person(self.totals(theta, derivatives=False).loglik, self.answers)
@@ -57,3 +53,24 @@ class KernelLikelihood(Likelihood):
         if any(name.startswith("intercept[") for name in names):
             return explain_unbeaten(self.data, self.depth)
         return None
+
+
+@kernel
+def _sum_over_people(
+    loglik: Floats, weights: Floats, gradient: Floats, upper: Floats
+) -> tuple[float, Floats, Floats]:
+    value, slopes, hessian = 0.0, np.zeros(len(upper)), np.zeros((len(upper), len(upper)))
+    for lane in range(WIDTH):
+        own = 0.0  # partial sums keep the rounding error of a large sample small
+        for block in range(len(weights)):
+            own += loglik[block, lane] * weights[block, lane]
+        value += own
+    for i in range(len(upper)):
+        for lane in range(WIDTH):
+            slopes[i] += gradient[i, lane]
+        for j in range(i, len(upper)):
+            total = 0.0
+            for lane in range(WIDTH):
+                total += upper[i, j, lane]
+            hessian[i, j] = hessian[j, i] = total
+    return value, slopes, hessian

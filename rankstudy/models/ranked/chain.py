@@ -99,13 +99,15 @@ def _move_curvature_to_slots(block: Block, t: int) -> None:
 @step
 def _add_slot_pairs(block: Block, source: int, weight: Lanes, hessian: LaneArray) -> None:
     answers, pair = block.answers, block.by_slot_pair
-    values, slot_of = as_lanes(answers.values), answers.slot_of
+    values, slot_of, own = as_lanes(answers.values), answers.slot_of, block.by_slot
     for j in range(len(slot_of)):
-        weighted = weight * values[answers.covariate_of[j], source]
-        for k in range(j, 0 if answers.is_dense[j] else len(slot_of)):
-            if not answers.is_dense[k]:
-                entry = pair[slot_of[j], slot_of[k]] + pair[slot_of[k], slot_of[j]]
-                hessian[j, k] += weighted * values[answers.covariate_of[k], source] * entry
+        if not answers.is_dense[j]:
+            weighted = weight * values[answers.covariate_of[j], source]
+            for slot in range(answers.slots - 1):
+                own[0, slot] = weighted * (pair[slot_of[j], slot] + pair[slot, slot_of[j]])
+            for k in range(j, len(slot_of)):
+                if not answers.is_dense[k]:
+                    hessian[j, k] += own[0, slot_of[k]] * values[answers.covariate_of[k], source]
 
 
 @step

@@ -152,6 +152,9 @@ def set_components(
 def normalise(stages: Stages, count: int, shares: Floats, loglik: LaneArray, index: int) -> None:
     """Sum the mixture, and divide its components by the sum. Shares of zero keep their slope."""
     likelihood = stages.likelihood
+    if count * len(shares) == 1:
+        loglik[index], likelihood[0, 0] = likelihood[0, 0], 1.0
+        return
     top, total = -math.inf, 0.0
     for c in range(len(shares)):
         for node in range(count if shares[c] > 0 else 0):

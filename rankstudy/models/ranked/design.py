@@ -7,6 +7,7 @@ import numpy as np
 
 from rankstudy.data import INTERCEPT, Flags, Floats, Ints, Rankings
 from rankstudy.errors import InputError
+from rankstudy.models.compiling import kernel, plain
 from rankstudy.models.terms import expand_factors, typical_size
 from rankstudy.settings.base import suggest
 from rankstudy.settings.model import Term
@@ -126,11 +127,21 @@ def _size_of(covariate: str, data: Rankings) -> tuple[float, bool]:
     """How much a covariate typically moves a utility, and whether it varies within tasks."""
     if covariate == INTERCEPT:
         return 1.0, False
-    values, first_rows = data.covariates[covariate], data.task_start[:-1]
-    steps = values[1:] - values[:-1]
-    steps[first_rows[1:] - 1] = 0
-    varies = bool(steps.any())
-    return typical_size(steps if varies else values.take(first_rows)), varies
+    values, first_rows = plain(data.covariates[covariate], np.float64), data.task_start[:-1]
+    steps = _steps_within_tasks(values, plain(data.task_start))
+    return typical_size(steps if len(steps) else values.take(first_rows)), len(steps) > 0
+
+
+@kernel
+def _steps_within_tasks(values: Floats, task_start: Ints) -> Floats:
+    """The differences between neighbouring rows that are not zero."""
+    steps, count = np.empty(len(values)), 0
+    for t in range(len(task_start) - 1):
+        for row in range(task_start[t] + 1, task_start[t + 1]):
+            if values[row] != values[row - 1]:
+                steps[count] = values[row] - values[row - 1]
+                count += 1
+    return steps[:count]
 
 
 def _check(names: list[str]) -> None:

@@ -68,6 +68,8 @@ class RankedLikelihood(KernelLikelihood):
         )
 
     def evaluate(self, theta: Floats) -> Evaluation:
+        if self.concave:
+            return super().evaluate(theta)
         value, gradient, hessian = super().evaluate(theta)
         if len(self.parameters.exponentials):
             kept = self.parameters.kernel_positions

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from rankstudy.data import Floats, Ints, Rankings
 from rankstudy.errors import InputError
+from rankstudy.models.compiling import plain
 from rankstudy.models.ranked.components import Mixture
 from rankstudy.models.ranked.design import Design
 from rankstudy.models.ranked.tastes import Tastes
@@ -76,8 +77,13 @@ class Parameters:
         return lower
 
     def split(self, theta: NDArray[Any]) -> Parts:
+        coefficients, spreads, shares = self._places
+        return Parts(theta[coefficients], theta[spreads], theta[shares])
+
+    @cached_property
+    def _places(self) -> list[Any]:
         first, last = len(self.design.names), len(self.names) - len(self.share_names)
-        return Parts(theta[..., :first], theta[..., first:last], theta[..., last:])
+        return [np.s_[..., :first], np.s_[..., first:last], np.s_[..., last:]]
 
     def natural(self, theta: NDArray[Any]) -> NDArray[Any]:
         coefficients, spreads, shares = self.split(theta)
@@ -89,7 +95,7 @@ class Parameters:
             pieces += [sd / scales[random], correlations]
         if self.share_names:
             pieces.append(shares / shares.sum(axis=-1, keepdims=True))
-        return np.concatenate(pieces, axis=-1)
+        return np.concatenate(pieces, axis=-1) if len(pieces) > 1 else pieces[0]
 
     @cached_property
     def exponentials(self) -> Ints:
@@ -119,8 +125,9 @@ class Parameters:
         return np.concatenate((coefficients, spreads, shares + extra))
 
     def for_kernel(self, theta: Floats) -> Parts:
-        coefficients, spreads, shares = self.split(np.array(theta, np.float64))
+        coefficients, spreads, shares = self.split(plain(theta, np.float64))
         if len(self.exponentials):
+            coefficients = coefficients.copy()
             spreads = np.concatenate((spreads, coefficients[self.exponentials]))
             coefficients[self.exponentials] = 0
         return Parts(coefficients, spreads, shares if len(shares) else _ONE_CLASS)
