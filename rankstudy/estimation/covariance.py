@@ -32,7 +32,7 @@ def theta_covariance(optimum: Point, kind: ErrorKind) -> Floats:
         information = submatrix(likelihood.outer_product(theta), free)
     else:
         information = optimum.information
-    covariance = np.linalg.inv(information)
+    covariance: Any = np.linalg.inv(information)
     if len(covariance) < len(theta):
         into_theta = np.eye(len(theta))[:, free]
         covariance = into_theta @ covariance @ into_theta.T
