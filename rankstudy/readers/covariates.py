@@ -174,11 +174,13 @@ def _term_column(table: Table, name: str) -> Column:
 
 
 def _numbers(column: Column, codes: Sequence[str]) -> Floats:
-    """A negative missing code, such as -99, counts as one unless other values are negative too."""
+    """A negative missing code, such as -99, counts as one unless true values lie around it."""
     remedy = ", or list the term under `categorical` if its values are categories"
     values = read_numbers(column, codes, remedy)
     if codes and (values < 0).any():
-        return read_numbers(column, [code for code in codes if not code.startswith("-")], remedy)
+        floor = 1.5 * np.nanmin(values)
+        apart = [c for c in codes if not re.fullmatch(r"-[\d.]+", c) or float(c) < floor]
+        return read_numbers(column, apart, remedy)
     return values
 
 

@@ -56,11 +56,13 @@ def _labelled_codes(values: Floats, labels: Mapping[str, str]) -> list[str]:
 
 
 def _negative_codes(values: Floats) -> list[str]:
-    """The only negative values, if they are conventional codes that lie apart from the rest."""
+    """Conventional codes that lie apart from the other values."""
     lowest = as_code(values.min())
     if not (_USUAL_CODE.fullmatch(lowest) or _SMALL_CODE.fullmatch(lowest)):
         return []
     distinct = np.unique(values)
+    if len(lowest) > 2 and len(distinct) > 3 and 5 * abs(distinct[1:]).max() < -distinct[0]:
+        return [lowest]  # such as -99 in a centred variable
     negative, rest = distinct[distinct < 0], distinct[distinct >= 0]
     if len(rest) < 2:
         return []

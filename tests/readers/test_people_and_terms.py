@@ -40,6 +40,13 @@ def test_missing_codes_in_terms(read):
 
     assert values([0, 5, -99]) == [0, 5]
     assert values([-98, 5, -99]) == [-98, 5, -99]
+    assert values([-1.5, 5, -99]) == [-1.5, 5]
+
+
+def test_an_unlisted_code_in_a_centred_term_is_refused(read):
+    frame = pd.DataFrame({"y": [1, 2, 1, 2, 1], "x": [-1.2, 0.3, -99, 2.1, -0.4]})
+    with pytest.raises(InputError, match=r"missing: \[-99\]"):
+        read(frame, ["x"], outcome="y")
 
 
 def test_categories(read):
