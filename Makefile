@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 RANKSTUDY := $(BIN)/rankstudy
 
 THESIS := $(addprefix configs/published/,ability taste ability-grid taste-grid)
-QUICK := configs/published/ability-grid configs/published/taste-grid configs/quickstart
+QUICK := $(THESIS) $(addprefix configs/,quickstart ability taste)
 STUDIES := $(addprefix configs/,quickstart ability taste ability-grid taste-grid both-grid \
 	weight-grid selection ordered)
 

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from ranked_cases import THESIS_TERMS, game_data, messy_rankings, rankings, terms, thesis_data
+from ranked_cases import ROOT, THESIS_TERMS, game_data, messy_rankings, rankings, terms, thesis_data
 from scipy import special
 
+from rankstudy.config.study import load_study
 from rankstudy.data import People
 from rankstudy.errors import InputError
 from rankstudy.estimation.fitter import Fitter
@@ -14,6 +15,7 @@ from rankstudy.models.ranked.redrawn import stages_as_people
 from rankstudy.settings.ranked_dgp import RankedDGP
 from rankstudy.settings.ranked_models import RankedModel
 from rankstudy.simulation.ranked import simulate
+from rankstudy.study.replication import draw_data
 
 REFERENCE = json.loads(Path(__file__).with_name("reference_fits.json").read_text())["fits"]
 GAME_TERMS = terms("intercept", "hours", "own")
@@ -245,6 +247,14 @@ def test_a_curved_ridge_is_unidentified(seed):
     result = fit(thesis_design(seed), {"model": "lcrol", "depth": 1}, terms("intercept"))
     assert result.status == "unidentified"
     assert "Fewer `classes`" in result.message
+
+
+def test_the_mixed_lcrol_leaves_the_lcrols_spurious_class_behind():
+    """From the LCROL's optimum alone, this ends 105 lower, with p0 = 0.66 and no spread."""
+    study = load_study(ROOT / "configs" / "both-grid.yaml")
+    data = draw_data(study, study.find_cell(["sigma=1.5", "p3=0.1"]), 352)
+    default, thorough = (fit(data, EVERY_KIND[-1] | more) for more in ({}, {"starts": 8}))
+    assert default.loglik == pytest.approx(thorough.loglik, abs=2e-3)
 
 
 def test_a_date_is_called_collinear_with_the_intercept():

@@ -16,6 +16,7 @@ ROUGH_DRAWS = 32
 PEOPLE_PER_PARAMETER = 40  # below this, class models have local optima that agreeing starts miss
 SMALL_SAMPLE_STARTS = 12
 FAR_BETTER = 40  # in log-likelihood
+SUSPECT_SHARE = 0.15
 
 
 def promising(
@@ -39,14 +40,20 @@ def promising(
 
 
 def _taste_starts(model: RankedModel, parameters: Parameters, solve: Solver) -> Iterator[Floats]:
-    """From each nested model's optimum, unless another fits far better."""
-    nested = [_without_tastes(model, solve)]
-    if parameters.share_names:
-        nested.append(_without_classes(model, solve))
-    best = max(solution.loglik for solution in nested)
-    for solution, least_spread in zip(nested, (FIRST_SPREAD, 0.1), strict=False):
-        if not solution.loglik < best - FAR_BETTER:
-            yield _loosened(_lift(solution, parameters), parameters, least_spread).joined()
+    """From each nested model's optimum, unless the other fits far better."""
+    unmixed = _without_tastes(model, solve)
+    from_unmixed = _loosened(_lift(unmixed, parameters), parameters, FIRST_SPREAD)
+    if not parameters.share_names:
+        yield from_unmixed.joined()
+        return
+    one_class = _without_classes(model, solve)
+    lead = unmixed.loglik - one_class.loglik
+    if not lead < -FAR_BETTER:
+        yield from_unmixed.joined()
+    # People of the opposite taste pass for class 0, and that can be a local optimum here too.
+    is_suspect = parameters.classes[0] == 0 and from_unmixed.shares[0] > SUSPECT_SHARE
+    if is_suspect or not lead > FAR_BETTER:
+        yield _loosened(_lift(one_class, parameters), parameters, 0.1).joined()
 
 
 def _class_starts(
