@@ -5,10 +5,11 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.cases import attributes, mixed, survey_data, term_names, warm_up
+from benchmarks.cases import attributes, mixed, ours, survey_data, term_names, warm_up
 from benchmarks.harness import (
     Process,
     Result,
+    duration,
     faster,
     python,
     rankstudy,
@@ -29,8 +30,11 @@ def results() -> Iterator[Result]:
         own = by_command("fit", data, mixed(RANDOM, DRAWS), folder)
         (folder / "data.pickle").write_bytes(pickle.dumps(data))
         peer = python("-m", "benchmarks.survey", folder / "data.pickle", watch=True)
+        peer = peer._replace(seconds=float(peer.errors))  # its fit alone
         work = "5,000 people × 10 alternatives, 4 random coefficients, 500 draws"
-        yield faster(f"{work}: the whole command", own.seconds, peer.seconds, 30)
+        yield faster(work, ours(data, mixed(RANDOM, DRAWS)).seconds, peer.seconds, 30)
+        whole = "The whole command, with its predictions and report"
+        yield Result(whole, peer.seconds / own.seconds, "×", duration(own.seconds))
         detail = f"{own.megabytes:,.0f} MB; xlogit {peer.megabytes:,.0f} MB"
         yield Result("Its memory", own.megabytes / peer.megabytes, "×", detail, at_most=0.1)
 
@@ -50,4 +54,5 @@ def by_command(command: str, data: Rankings, model: dict, folder: Path) -> Proce
 
 
 if __name__ == "__main__":  # xlogit in a process of its own, so that its memory can be watched
-    xlogit(pickle.loads(Path(sys.argv[1]).read_bytes()), 9, RANDOM, DRAWS)
+    seconds, _ = xlogit(pickle.loads(Path(sys.argv[1]).read_bytes()), 9, RANDOM, DRAWS)
+    print(seconds, file=sys.stderr)

@@ -30,7 +30,7 @@ def test_the_published_configs_give_the_printed_tables(study, table):
 
 
 def test_the_published_ability_config_gives_table_4():
-    counts = results("published-ability", "counts")["mean"].to_numpy().reshape(4, 4)
+    counts = results("published-ability", "counts")["mean_count"].to_numpy().reshape(4, 4)
     assert abs(counts - PRINTED["table4"]).max() <= 5
 
 

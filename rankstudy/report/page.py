@@ -63,7 +63,9 @@ class Page:
         return environment.get_template("page.html").render(page=self)
 
 
-def yaml_block(settings: Mapping[str, Any]) -> Code:
+def yaml_block(settings: Mapping[str, Any] | str) -> Code:
+    if isinstance(settings, str):  # a grid variable that stands for the whole section
+        return Code(settings)
     options: dict[str, Any] = {"sort_keys": False, "allow_unicode": True, "width": 96}
     return Code(yaml.safe_dump(dict(settings), default_flow_style=None, **options).rstrip())
 

@@ -93,7 +93,8 @@ class Performance:
     def varies_design(self) -> bool:
         """Whether the grid varies what a survey's author chooses, so that power is of interest."""
         dgp = self.results.config.get("dgp", {})
-        return any(dgp.get(key) == f"${name}" for key in DESIGN_KEYS for name in self.variables)
+        design = [dgp.get(key) for key in DESIGN_KEYS] if isinstance(dgp, dict) else []
+        return any(f"${name}" in design for name in self.variables)
 
     @property
     def coefficients_differ(self) -> bool:

@@ -159,6 +159,11 @@ def _process(study: Performance) -> Iterator[Block]:
     if results.grid:
         yield "Each $name takes every value of its grid variable:"
         yield Bullets([f"{name}: {', '.join(map(str, vs))}" for name, vs in results.grid.items()])
+        grid = results.config.get("grid", {})
+        if cases := {
+            name: own for name, own in grid.items() if isinstance(own, dict) and "cases" in own
+        }:
+            yield yaml_block(cases)
     if results.cells_left_out:
         yield f"Left out, because `rest` is negative: {counted(results.cells_left_out, 'cell')}."
     yield tables.counts(study)

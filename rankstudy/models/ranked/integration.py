@@ -1,9 +1,11 @@
 """Nodes for integrating over tastes: quadrature for one, low-discrepancy draws for any number."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from itertools import count
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +19,7 @@ from rankstudy.settings.ranked_models import Draws
 
 DEFAULT_DRAWS = Draws(sobol=512)
 MAX_VARIATES = 2**30  # people × draws × tastes; 4 GB
+MAX_KEPT_VARIATES = 2**22
 HALTON_SKIP = 100  # as in mlogit and xlogit, so that results agree digit for digit
 DRAWS_AT_ONCE = 2**13
 CHORDS = 2**16
@@ -25,6 +28,9 @@ PRIMES = [n for n in range(2, 200) if all(n % divisor for divisor in range(2, n)
 LEVEL_RATIO = 2**0.25  # between the spacings of successive grids
 MAX_LEVEL = 36
 MAX_STEEPNESS = 600  # spread × sharpness: what the finest grid resolves
+
+_in_use: WeakValueDictionary[object, NDArray[np.float32]] = WeakValueDictionary()
+_kept: deque[NDArray[np.float32]] = deque(maxlen=4)
 
 
 @dataclass(frozen=True)
@@ -106,10 +112,8 @@ def simulated(
             f"{people:,} people × {draws.count:,} draws × {len(distributions)} random coefficients "
             f"is over the limit of {MAX_VARIATES:,}. Use fewer `draws`"
         )
-    small = people * draws.count * len(distributions) <= 2**22
-    sequence = _remembered_sequence if small else _sequence
     return Nodes(
-        sequence(people * draws.count, distributions, draws.halton is not None),
+        _shared_sequence(people * draws.count, distributions, draws.halton is not None),
         np.arange(people) * draws.count,
         np.full(blocks, draws.count),
         np.full(draws.count, -np.log(draws.count)),
@@ -130,8 +134,20 @@ def _sequence(
     return variates
 
 
-_remembered_sequence = lru_cache(maxsize=4)(_sequence)  # every replication uses the same draws
-forget_draws = _remembered_sequence.cache_clear
+def _shared_sequence(
+    length: int, distributions: tuple[Distribution, ...], halton: bool
+) -> NDArray[np.float32]:
+    """Predictions reuse the draws of their fit, and replications those of the one before."""
+    key = (length, distributions, halton)
+    if (variates := _in_use.get(key)) is None:
+        variates = _in_use[key] = _sequence(*key)
+        if variates.size <= MAX_KEPT_VARIATES:
+            _kept.append(variates)
+    return variates
+
+
+def forget_draws() -> None:
+    _in_use.clear()
 
 
 def _sobol(dimensions: int) -> Iterator[list[Floats]]:

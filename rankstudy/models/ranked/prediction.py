@@ -12,7 +12,7 @@ from rankstudy.models.ranked.likelihood import RankedLikelihood
 from rankstudy.models.ranked.scaled import ScaledLikelihood
 
 SIMULATED_RANKINGS = 200_000  # puts the error of a predicted share below 0.001
-CELLS_AT_ONCE = 2**20
+CELLS_AT_ONCE = 2**16
 
 
 def mean_utilities(solution: Solution, data: Rankings) -> Floats:
