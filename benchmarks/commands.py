@@ -73,7 +73,7 @@ def _compiling() -> Iterator[Result]:
 
 
 def _large_grid() -> Iterator[Result]:
-    config = shipped("taste-grid") | {"replications": 10}
+    config = shipped("taste-grid") | {"replications": 10, "report": {}}
     config["dgp"]["individuals"] = "$people"
     config["models"] = {label: config["models"][label] for label in ("MNL", "ROL")}
     times = []
