@@ -48,7 +48,7 @@ def results() -> Iterator[Result]:
         # A spread may end on either side of zero in xlogit, which changes the simulation error.
         times = _race(draw, mixed(random, draws), peer, slack=1 + people / 200)
         work = f"mixed_rol, {_shape(people, size, tasks)}, {count} random, {draws} draws"
-        yield faster(work, *times, 30 if people >= 1000 else 1)
+        yield faster(work, *times, 30)
     for people, covariates, levels in ORDERED:
         for model in ("ordered_logit", "mnl"):
             draw = partial(outcome_data, people, covariates, levels)
