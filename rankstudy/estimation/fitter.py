@@ -36,18 +36,18 @@ class Fitter:
             (end, converged), starts, starts_at_best = self._search(model)
             count = len(end.likelihood.names)
             failed = Fit(
-                Status.NOT_CONVERGED,
-                end.likelihood.names,
-                np.full(count, np.nan),
-                np.full((count, count), np.nan),
-                NOT_CONVERGED,
-                end.evaluation.value,
-                self.data.people.sample_size,
-                end.likelihood.free_parameters,
-                end.likelihood.depth,
-                kind,
-                starts,
-                starts_at_best,
+                status=Status.NOT_CONVERGED,
+                names=end.likelihood.names,
+                estimates=np.full(count, np.nan),
+                covariance=np.full((count, count), np.nan),
+                message=NOT_CONVERGED,
+                loglik=end.evaluation.value,
+                sample_size=self.data.people.sample_size,
+                free_parameters=end.likelihood.free_parameters,
+                depth=end.likelihood.depth,
+                errors=kind,
+                starts=starts,
+                starts_at_best=starts_at_best,
             )
             if flat := flat_parameters(end):
                 return replace(failed, status=Status.UNIDENTIFIED, message=explain(end, flat))

@@ -28,14 +28,17 @@ class KernelLikelihood(Likelihood):
     def fill(self, theta: Floats, totals: Totals) -> None:
         """Run the kernel."""
 
-    def totals(self, theta: Floats, derivatives: bool, scores: bool = False) -> Totals:
+    def empty_totals(self, derivatives: bool, scores: bool = False) -> Totals:
         blocks, size = len(self.answers.members), self.kernel_size * derivatives
-        totals = Totals(
+        return Totals(
             np.empty((blocks, WIDTH)),
             np.zeros((size, WIDTH)),
             np.zeros((size, size, WIDTH)),
             np.empty((blocks * scores, size, WIDTH)),
         )
+
+    def totals(self, theta: Floats, derivatives: bool, scores: bool = False) -> Totals:
+        totals = self.empty_totals(derivatives, scores)
         self.fill(theta, totals)
         return totals
 

@@ -30,7 +30,7 @@ MAX_LEVEL = 36
 MAX_STEEPNESS = 600  # spread × sharpness: what the finest grid resolves
 
 _in_use: WeakValueDictionary[object, NDArray[np.float32]] = WeakValueDictionary()
-_kept: deque[NDArray[np.float32]] = deque(maxlen=4)
+_kept: deque[NDArray[np.float32]] = deque(maxlen=4)  # keeps small sequences in `_in_use`
 
 
 @dataclass(frozen=True)
@@ -183,7 +183,7 @@ def _mirrored_digits(base: int) -> Floats:
 
 
 def _quantiles(distribution: Distribution, shares: Floats) -> Floats:
-    """Interpolated where that is exact to single precision, since it is three times as quick."""
+    """Interpolated outside the tails, which is quicker and errs by about a float32's rounding."""
     intercepts, slopes = _chords(distribution)
     chord = (shares * CHORDS).astype(np.intp)
     values = intercepts.take(chord) + slopes.take(chord) * shares

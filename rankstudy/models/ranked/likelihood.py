@@ -68,8 +68,6 @@ class RankedLikelihood(KernelLikelihood):
         )
 
     def evaluate(self, theta: Floats) -> Evaluation:
-        if self.concave:
-            return super().evaluate(theta)
         value, gradient, hessian = super().evaluate(theta)
         if len(self.parameters.exponentials):
             kept = self.parameters.kernel_positions
@@ -88,7 +86,7 @@ class RankedLikelihood(KernelLikelihood):
         """People × tastes: the mean of each random coefficient, given the person's answers."""
         random = list(self.parameters.tastes.coefficients)
         means = np.zeros((len(self.answers.members), len(random), WIDTH))
-        self.fill(theta, self.totals(theta, derivatives=False), means)
+        self.fill(theta, self.empty_totals(derivatives=False), means)
         locations = self.parameters.for_kernel(theta).coefficients[random]
         return (by_person(means, self.answers) + locations) / self.design.coefficient_scales[random]
 

@@ -10,17 +10,11 @@ from numba.extending import register_jitable
 
 from rankstudy.data import Floats
 from rankstudy.models.compiling import step
-from rankstudy.models.lanes import (
-    LaneArray,
-    Lanes,
-)
+from rankstudy.models.lanes import LaneArray, Lanes
 from rankstudy.models.ranked.block import Answers, Block, clear, new_lanes, new_row
 from rankstudy.models.ranked.chain import project
 from rankstudy.models.ranked.components import Drawn, Mixture, has_ties, set_utilities
-from rankstudy.models.ranked.stages import (
-    Stages,
-    set_stage_derivatives,
-)
+from rankstudy.models.ranked.stages import Stages, set_stage_derivatives
 from rankstudy.models.ranked.ties import Race, add_ties
 
 
