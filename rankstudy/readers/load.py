@@ -47,7 +47,10 @@ def read_data(
 def read_new_data(
     source: DataSource, terms: Iterable[Term | str], earlier: Reading, new: DataFile
 ) -> Reading:
-    """People to predict for, who need not have answered, coded as an earlier reading was."""
+    """People to predict for, who need not have answered, coded as an earlier reading was.
+
+    No answer reads as one tie, or as the first level.
+    """
     covariates = _covariate_terms(terms)
     fitted = earlier.data
     update: dict[str, Any] = {"exclude": Exclusions(), "cluster": None}
@@ -167,7 +170,6 @@ def _read(
         account=_account(roster, source, columns, content),
         markers={name: roster.marker(name) for name in request.markers},
         data_rows=roster.data_rows[roster.kept],
-        answered=content.answered,
         factor_levels=content.factor_levels,
         answer_columns={column.name: column.heading.item for column in columns},
     )

@@ -46,7 +46,7 @@ def read_outcomes(
         _require_every_level(column, data)
     first = f"{source.outcome} = {levels[level[0]]}" if level[0] >= 0 else "none"
     notes = (("Levels", " < ".join(levels)), *covariates.notes())
-    return Content(data, first, level >= 0, covariates.levels, notes)
+    return Content(data, first, covariates.levels, notes)
 
 
 def _refuse_repeated_ids(roster: Roster, source: DataSource) -> None:

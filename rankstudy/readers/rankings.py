@@ -68,10 +68,7 @@ def read_rankings(
         notes.append(("Never on offer", listing(_chosen(entries.alternatives, ~offered))))
     if skipped or len(person) > len(data.people):
         notes.append(("Tasks", f"{len(person):,} used; {skipped:,} without a ranking left out"))
-    answered = np.logical_or.reduceat(tasks.is_informative, data.person_start[:-1])
-    return Content(
-        data, _first_answer(data), answered, covariates.levels, (*notes, *covariates.notes())
-    )
+    return Content(data, _first_answer(data), covariates.levels, (*notes, *covariates.notes()))
 
 
 def _chosen(names: Sequence[str], flags: Flags) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from rankstudy.data import Dataset, Flags, Ints
+from rankstudy.data import Dataset, Ints
 
 FactorLevels = Mapping[str, tuple[str, ...]]  # each with its reference level first
 
@@ -53,7 +53,6 @@ class Content:
 
     data: Dataset
     first_answer: str
-    answered: Flags
     factor_levels: FactorLevels
     notes: tuple[tuple[str, str], ...]
 
@@ -66,6 +65,5 @@ class Reading:
     account: Account
     markers: Mapping[str, NDArray[Any]]  # the text of each marker column, "" where blank
     data_rows: Ints  # each person's first data row, counted from 1 as `exclude` counts
-    answered: Flags  # False only in new data, where no answer reads as one tie, or the first level
     factor_levels: FactorLevels
     answer_columns: Mapping[str, str]  # each with its item, in the ranks layout

@@ -47,9 +47,10 @@ def test_levels_that_do_not_suit(read, text, levels, message):
 
 def test_new_data_need_no_outcome(read):
     earlier = read("y,x\n1,1\n2,2\n3,3\n", ["x"], outcome="y")
-    for new, answered in [({"x": [7]}, [False]), ({"x": [7], "y": [3]}, [True])]:
+    for new, counts in [({"x": [7]}, [1, 0, 0]), ({"x": [7], "y": [3]}, [0, 0, 1])]:
         reading = read_new_data(DataSource(outcome="y"), ["x"], earlier, pd.DataFrame(new))
-        assert (reading.data.levels, reading.answered.tolist()) == (("1", "2", "3"), answered)
+        assert reading.data.levels == ("1", "2", "3")
+        assert reading.data.level_counts().tolist() == counts
 
 
 def test_tempe(read, outside_data):

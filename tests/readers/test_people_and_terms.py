@@ -142,14 +142,13 @@ def test_new_data_take_the_earlier_coding(read, answers):
     new = pd.DataFrame({"region": ["WEST", "West"], "cost.B": [1, 2], "cost.A": [3, 4]})
     reading = read_new_data(source, terms, earlier, new)
     assert (answers(reading), reading.data.base) == (["AB", "AB"], 0)
-    assert not reading.answered.any()
     assert {name: values.tolist() for name, values in reading.data.covariates.items()} == {
         "region=north": [0, 0, 0, 0],
         "region=West": [1, 1, 1, 1],
         "cost": [3, 1, 4, 2],
     }
     partly = read_new_data(source, terms, earlier, new.assign(B=[1, None], A=[2, None]))
-    assert (answers(partly), partly.answered.tolist()) == (["B A", "AB"], [True, False])
+    assert answers(partly) == ["B A", "AB"]
     with pytest.raises(InputError, match=r"index 1, column 'region'.*no category 'East'"):
         read_new_data(source, terms, earlier, new.assign(region=["West", "East"]))
 
