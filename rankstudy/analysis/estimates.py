@@ -59,11 +59,10 @@ def coefficient_table(fits: Mapping[Any, Fit]) -> pd.DataFrame:
 
 
 def bounded_names(fit: Fit) -> set[str]:
-    """The spreads and shares of a ranked model."""
+    """The spreads, shares and scales of a ranked model, whose θ is in the order of its names."""
     if fit.solution is None or fit.depth is None:
         return set()
-    likelihood = fit.solution.likelihood
-    pairs = zip(likelihood.theta_names, likelihood.lower, strict=True)
+    pairs = zip(fit.names, fit.solution.likelihood.lower, strict=True)
     return {name for name, lower in pairs if lower > -np.inf}
 
 

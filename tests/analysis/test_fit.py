@@ -58,6 +58,14 @@ def test_spreads_and_shares_get_no_normal_p_value(answers, config):
     assert table.index[table["p_value"].isna()].tolist() == ["sd(w)", "p0", "p1", "p2", "p3"]
 
 
+def test_nor_do_correlated_spreads(answers, config):
+    random = {"w": "normal", "intercept[1]": "normal"}
+    model = {"model": "mixed_rol", "random": random, "correlated": True, "draws": {"sobol": 32}}
+    table = analyse(config(models={"M": model}), answers).coefficients.set_index("parameter")
+    assert table["se"].notna().all()
+    assert table.index[table["p_value"].isna()].tolist() == ["sd(intercept[1])", "sd(w)"]
+
+
 def test_new_people_need_no_answers(answers, config):
     new = pd.DataFrame({"id": "new", "alt": [1, 4], "x1": 0.0, "x2": 0, "w": [2.0, 1.0]})
     result = analyse(config(), answers, new)
