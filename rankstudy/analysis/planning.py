@@ -14,6 +14,7 @@ from rankstudy.models.terms import expand_factors
 from rankstudy.settings.analysis import Analysis
 from rankstudy.settings.folder_name import MAX_LENGTH
 from rankstudy.settings.model import Term
+from rankstudy.settings.parameter_names import sd_name, term_of
 from rankstudy.settings.pool import NOT_COVARIATES
 from rankstudy.settings.population import Population, Taste
 from rankstudy.settings.ranked_design import Design
@@ -88,7 +89,7 @@ def _beyond_a_study(population: Population, terms: Sequence[Term]) -> str | None
         return f"simulated data have a column '{taken[0]}' of their own, so no term may be named so"
     by_term: dict[str, list[Taste]] = {}
     for name, taste in population.tastes.items():
-        by_term.setdefault(name.partition("[")[0], []).append(taste)
+        by_term.setdefault(term_of(name), []).append(taste)
     for term, tastes in by_term.items():
         if len(_distributions(tastes)) > 1:
             return f"the coefficients of '{term}' have different distributions"
@@ -144,7 +145,7 @@ def _model(model: RankedModel, fit: Fit, population: Population) -> dict[str, An
         settings["random"] = {
             name: taste.distribution
             for name, taste in population.tastes.items()
-            if f"sd({name})" in fit.names
+            if sd_name(name) in fit.names
         }
     return settings
 

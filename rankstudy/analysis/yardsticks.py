@@ -9,6 +9,7 @@ from dataclasses import replace
 from rankstudy.analysis.bootstrap import Experiment
 from rankstudy.analysis.verdict import Kind
 from rankstudy.models.ranked.parameters import Parameters
+from rankstudy.settings.parameter_names import sd_name
 from rankstudy.settings.population import Taste
 
 WEAK_RANKERS = 0.3
@@ -37,6 +38,6 @@ def _varying_tastes(null: Experiment) -> tuple[Experiment, str]:
         mean = tastes[name].mean
         sd = max(abs(mean), LEAST_SPREAD_OF_UTILITY / design.coefficient_scales[index])
         tastes[name] = Taste(mean, sd)
-        spreads.append(f"sd({name}) were {sd:.3g}")
+        spreads.append(f"{sd_name(name)} were {sd:.3g}")
     population = replace(null.population, tastes=tastes)
     return replace(null, population=population), " and ".join(spreads)

@@ -1,6 +1,5 @@
 """How people rank: the truth of a DGP, or of a fitted model in a parametric bootstrap."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import permutations
@@ -13,10 +12,10 @@ from rankstudy.data import Floats
 from rankstudy.distributions import DISTRIBUTIONS
 from rankstudy.settings.correlations import Pairs, matrix_of
 from rankstudy.settings.model import Term
+from rankstudy.settings.parameter_names import SHARE_NAME, corr_name, scale_name, sd_name
 from rankstudy.settings.ranked_models import RankedModel
 
 Noise = Literal["gumbel", "normal"]
-SHARE_NAME = re.compile(r"p(\d+)\+?")
 
 
 @dataclass(frozen=True)
@@ -75,15 +74,15 @@ class Population:
         `terms` are those of the analysis, for their limits; the model's own terms win.
         """
         left = dict(zip(names, map(float, estimates), strict=True))
-        sds = {name: left.pop(f"sd({name})") for name in names if f"sd({name})" in left}
+        sds = {name: left.pop(sd_name(name)) for name in names if sd_name(name) in left}
         correlations = {}
         for first, second in permutations(sds, 2):
-            value = left.pop(f"corr({first},{second})", 0.0)
+            value = left.pop(corr_name(first, second), 0.0)
             if value and isfinite(value) and sds[first] and sds[second]:
                 correlations[min(first, second), max(first, second)] = value
         ability = _pop_shares(left) if model.has_classes else None
         scales = [1.0]
-        while model.model == "hausman_ruud" and (name := f"scale[{len(scales) + 1}]") in left:
+        while model.model == "hausman_ruud" and (name := scale_name(len(scales) + 1)) in left:
             scales.append(left.pop(name))
         tastes = {
             name: Taste(mean, sds[name], _distribution(name, model)) if name in sds else Taste(mean)

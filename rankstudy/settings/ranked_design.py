@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from rankstudy.settings.base import SettingError, check_distinct, suggest
 from rankstudy.settings.model import Term
-from rankstudy.settings.population import SHARE_NAME
+from rankstudy.settings.parameter_names import SHARE_NAME
 from rankstudy.settings.ranked_models import RankedModel
 
 MAX_COEFFICIENTS = 1_000  # in one model

@@ -5,6 +5,7 @@ from itertools import permutations
 from math import fsum, nan
 
 from rankstudy.settings.model import Term
+from rankstudy.settings.parameter_names import corr_name, scale_name, sd_name, share_name
 from rankstudy.settings.population import Population, Taste
 from rankstudy.settings.ranked_design import Design
 from rankstudy.settings.ranked_models import RankedModel
@@ -24,11 +25,11 @@ def true_values(
                 random.append(name)
     means = {name: taste.mean for name, taste in tastes.items()}
     values = means | _shares(design, population, min(design.depth, model.cut or design.depth))
-    values |= {f"sd({name})": taste.sd for name, taste in tastes.items()}
-    values |= {f"scale[{stage}]": population.scale(stage) for stage in range(1, design.depth + 1)}
+    values |= {sd_name(name): taste.sd for name, taste in tastes.items()}
+    values |= {scale_name(stage): population.scale(stage) for stage in range(1, design.depth + 1)}
     for a, b in permutations(random, 2):
         correlation = population.correlations.get((min(a, b), max(a, b)), 0.0)
-        values[f"corr({a},{b})"] = correlation if tastes[a].sd > 0 and tastes[b].sd > 0 else nan
+        values[corr_name(a, b)] = correlation if tastes[a].sd > 0 and tastes[b].sd > 0 else nan
     return values | means  # a covariate may be named like a share
 
 
@@ -49,7 +50,8 @@ def _tastes(design: Design, truth: Mapping[str, Taste], term: Term) -> dict[str,
 def _shares(design: Design, population: Population, depth: int) -> dict[str, float]:
     """Classes from `depth` up look alike, so the deepest share is their sum."""
     shares = population.ability or (*[0.0] * (len(design.alternatives) - 1), 1.0)
-    values = {f"p{k}": share for k, share in enumerate(shares)}
     # Rounded, so that 0.1 + 0.2 is reported as 0.3.
-    values |= {f"p{k}+": round(fsum(shares[k:]), 15) for k in range(len(shares))}
-    return values | {f"p{depth}": values[f"p{depth}+"]}
+    from_here = [round(fsum(shares[k:]), 15) for k in range(len(shares))]
+    values = {share_name(k): share for k, share in enumerate(shares)}
+    values |= {share_name(k, and_above=True): share for k, share in enumerate(from_here)}
+    return values | {share_name(depth): from_here[depth]}

@@ -8,6 +8,7 @@ from rich.console import Console
 from rankstudy.analysis.fit import analyse
 from rankstudy.errors import InputError
 from rankstudy.report.analysis import print_fit, write_fit
+from rankstudy.report.analysis.tables import parameter_roles
 
 
 @pytest.fixture
@@ -52,6 +53,17 @@ def test_files_and_terminal_keep_labels_as_text(answers, config, tmp_path):
 def test_tiny_coefficients_keep_their_digits(answers, config):
     result = analyse(config(terms=["w"]), answers.assign(w=answers["w"] * 1e5))
     assert f"{result.fits['ROL'].estimates[0]:.8f}" in printed(result)
+
+
+def test_estimates_are_listed_by_role_whatever_a_covariate_is_called(answers, config):
+    models = {
+        "Scaled": {"model": "hausman_ruud"},
+        "Both": {"model": "mixed_lcrol", "random": {"w": "normal"}, "classes": [2, 3]},
+        "Plain": {"model": "rol", "terms": ["w", "p1"]},
+    }
+    result = analyse(config(terms=["w"], models=models), answers.assign(p1=answers["w"] ** 2))
+    names = ["w", "p1", "sd(w)", "p2", "p3", "scale[2]", "scale[3]"]
+    assert list(parameter_roles(result.fits)) == names
 
 
 def test_an_ordered_outcome_gets_its_own_tables(tmp_path):

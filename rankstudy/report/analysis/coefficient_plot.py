@@ -11,9 +11,10 @@ from matplotlib.lines import Line2D
 from rankstudy.analysis.estimates import Fits, bounded_names
 from rankstudy.data import Floats
 from rankstudy.report import style
-from rankstudy.report.analysis.tables import parameter_order
+from rankstudy.report.analysis.tables import parameter_roles
 from rankstudy.report.chart import Chart
 from rankstudy.report.text import both_ends
+from rankstudy.settings.parameter_names import Role, term_of
 from rankstudy.study.ratios import Z95
 
 MAX_CHARTS = 4
@@ -32,7 +33,7 @@ def coefficient_plots(fits: Fits) -> list[Chart]:
     """As many charts as it takes for each to fit on a page."""
     successful = {label: fit for label, fit in fits.items() if fit.status.succeeded}
     shown = dict(list(successful.items())[:MAX_MODELS])
-    names = parameter_order(shown)
+    names = list(parameter_roles(shown))
     if not names:
         return []
     ends = np.cumsum(_heights(names, shown))
@@ -57,12 +58,11 @@ def _heights(names: list[str], fits: Fits) -> Floats:
 
 def _panels(names: list[str], fits: Fits) -> list[Panel]:
     """A term's coefficients share a unit, and so an axis. Many terms are grouped by size."""
-    bounded = set().union(*map(bounded_names, fits.values()))
-    terms: dict[str, Panel] = {}
+    roles = parameter_roles(fits)
+    terms: dict[str | Role, Panel] = {}
     for name in names:
-        inner = name[3:-1] if name.startswith("sd(") else name
-        is_share = name in bounded and inner == name
-        terms.setdefault("" if is_share else inner.partition("[")[0], []).append(name)
+        has_term = roles[name] in (Role.COEFFICIENT, Role.SD)
+        terms.setdefault(term_of(name) if has_term else roles[name], []).append(name)
     if len(terms) <= MAX_PANELS:
         return list(terms.values())
     by_size: dict[int, Panel] = {}

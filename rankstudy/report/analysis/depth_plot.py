@@ -13,7 +13,7 @@ from rankstudy.analysis.diagnose import LCROL, MIXED_LCROL, Diagnosis
 from rankstudy.report import style
 from rankstudy.report.chart import Chart
 from rankstudy.report.text import both_ends
-from rankstudy.settings.population import SHARE_NAME
+from rankstudy.settings.parameter_names import SHARE_NAME
 
 COLUMNS = 4
 MAX_COEFFICIENTS = 16

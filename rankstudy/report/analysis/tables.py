@@ -12,6 +12,7 @@ from rankstudy.estimation.result import Fit, Status
 from rankstudy.report.page import Notice
 from rankstudy.report.table import Table
 from rankstudy.report.text import number
+from rankstudy.settings.parameter_names import Role, role_of
 
 MAX_DECIMALS = 12
 
@@ -39,26 +40,19 @@ def crossed(
     return [str(column) for column in columns], rows
 
 
-def parameter_order(fits: Fits) -> list[str]:
+def parameter_roles(fits: Fits) -> dict[str, Role]:
     """Every estimated parameter once: coefficients, then spreads, shares and scales."""
     bounded = set().union(*map(bounded_names, fits.values()))
-    names = dict.fromkeys(
-        name for fit in fits.values() if fit.status.succeeded for name in fit.names
-    )
-
-    def group(name: str) -> int:
-        if name.startswith(("sd(", "corr(")):
-            return 1
-        return 2 if name in bounded else 3 if name.startswith("scale[") else 0
-
-    return sorted(names, key=group)
+    names = (name for fit in fits.values() if fit.status.succeeded for name in fit.names)
+    roles = {name: role_of(name, name in bounded) for name in names}
+    return dict(sorted(roles.items(), key=lambda item: item[1]))
 
 
 def estimates_table(fits: Fits, name: str = "estimates") -> Table:
     """Models side by side, each standard error under its estimate."""
     columns = [_by_name(fit) for fit in fits.values()]
     rows: list[Sequence[str]] = []
-    for parameter in parameter_order(fits):
+    for parameter in parameter_roles(fits):
         pairs = [column.get(parameter, (nan, nan)) for column in columns]
         digits = decimals(se if isfinite(se) else estimate for estimate, se in pairs)
         rows.append([parameter, *(number(estimate, digits) for estimate, _ in pairs)])
