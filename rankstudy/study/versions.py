@@ -14,6 +14,7 @@ NUMERICAL_SOURCE = (
     "distributions.py",
     "estimation/**/*.py",
     "models/**/*.py",
+    "readers/**/*.py",  # they turn the frames of users' own DGPs into data
     "simulation/**/*.py",
     "settings/*.py",
     "study/ratios.py",
