@@ -1,5 +1,6 @@
 """A report as sections of blocks, for a self-contained page, separate files or a terminal."""
 
+import re
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,9 @@ from rankstudy.report.chart import Chart
 from rankstudy.report.table import Table
 from rankstudy.report.text import file_name, plain
 from rankstudy.written import Output
+
+# Such as `rest` or `depth: 2`. A backtick that a user typed as an apostrophe does not match.
+CONFIG_KEY = re.compile(r"(?<![\w`])`([a-z][\w.]*(?:: [^`]+)?)`(?![\w`])")
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,7 @@ class Page:
         )
         environment.filters["kind"] = lambda block: type(block).__name__
         environment.filters["base64"] = lambda content: b64encode(content).decode()
+        environment.filters["split_at_keys"] = CONFIG_KEY.split
         return environment.get_template("page.html").render(page=self)
 
 

@@ -15,6 +15,7 @@ from rich.console import Console
 
 from rankstudy.errors import InputError
 from rankstudy.report.check import compare_reports
+from rankstudy.report.page import Bullets, Notice, Page, Section
 from rankstudy.report.study import write_report
 from rankstudy.report.table import Table
 from rankstudy.report.text import file_name, markdown
@@ -114,6 +115,15 @@ def test_the_page_is_ordered_self_contained_and_says_it_is_partial(tmp_path):
         "Config and versions",
     ]
     assert "shard 2 of 3" in page and "ran out of steps" in page and "http:" not in page
+
+
+def test_the_page_sets_config_keys_as_code_and_leaves_other_backticks():
+    blocks = ["Set `base: <b>`.", Notice("More `starts`"), Bullets(["Don`t know > Won`t say"])]
+    page = Page("T", "", [Section("S", blocks)]).to_html()
+    assert page.startswith("<!doctype html>")
+    assert "<p>Set <code>base: &lt;b&gt;</code>.</p>" in page
+    assert "More <code>starts</code></p>" in page
+    assert "<li>Don`t know &gt; Won`t say</li>" in page
 
 
 @pytest.mark.parametrize("model", [errors_only(0), errors_only(3), fits([1], [1])])
