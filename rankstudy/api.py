@@ -15,9 +15,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from rankstudy.analysis.diagnose import Diagnosis
-    from rankstudy.analysis.fit import Analysed
+    from rankstudy.analysis.result import Analysed
+    from rankstudy.config.document import Document
     from rankstudy.data import Dataset
     from rankstudy.report.study import StudyReport
+    from rankstudy.settings.analysis import Analysis
     from rankstudy.settings.study import Study
 
 Place = str | PathLike[str]
@@ -81,13 +83,15 @@ def fit(
 
     Files are written only if `out` is given.
     """
+    settings, document = read_analysis(config)
+    folder = None if out is None else free_folder(settings.name, out)
     from rankstudy.analysis.fit import analyse
 
-    result = analyse(config, data, predict)
-    if out is not None:
+    result = analyse(settings, document, data, predict)
+    if folder:
         from rankstudy.report.analysis import write_fit
 
-        write_fit(result, Path(out))
+        write_fit(result, folder)
     return result
 
 
@@ -100,13 +104,15 @@ def diagnose(
     jobs: int | None = None,
 ) -> Diagnosis:
     """Test for differences in ranking ability and in taste. Files are written only to `out`."""
+    settings, document = read_analysis(config)
+    folder = None if out is None else free_folder(settings.name, out)
     from rankstudy.analysis.diagnose import diagnose
 
-    result = diagnose(config, data, samples, jobs)
-    if out is not None:
+    result = diagnose(settings, document, data, samples, jobs)
+    if folder:
         from rankstudy.report.analysis import write_diagnosis
 
-        write_diagnosis(result, Path(out))
+        write_diagnosis(result, folder)
     return result
 
 
@@ -116,8 +122,22 @@ def read_study(config: Config, replications: int | None = None) -> Study:
     return load_study(config, replications)
 
 
+def read_analysis(config: Config) -> tuple[Analysis, Document]:
+    from rankstudy.config.analysis import load_analysis
+
+    return load_analysis(config)
+
+
 def folder_for(name: str, out: Place | None) -> Path:
     return Path("results", name) if out is None else Path(out)
+
+
+def free_folder(name: str, out: Place | None) -> Path:
+    """The folder for an analysis. An unfit one is refused before the work, not after."""
+    from rankstudy.report.analysis import check_folder
+
+    check_folder(folder := folder_for(name, out))
+    return folder
 
 
 def replication_data(config: Config, cell: Sequence[str], replication: int) -> Dataset:

@@ -144,10 +144,12 @@ def simulate(
 @app.command()
 def fit(config: AnalysisFile, data: Data = None, out: Out = None) -> None:
     """Fit models to a data file."""
-    folder = _checked_folder(config, out)
+    settings, document = api.read_analysis(config)
+    folder = api.free_folder(settings.name, out)
+    from rankstudy.analysis.fit import analyse
     from rankstudy.report.analysis import print_fit, write_fit
 
-    result = api.fit(config, data)
+    result = analyse(settings, document, data)
     notices = write_fit(result, folder)  # first, so that a closed pipe loses nothing
     print_fit(result, _console())
     for notice in notices:
@@ -168,22 +170,15 @@ def diagnose(
     jobs: Jobs = None,
 ) -> None:
     """Do people differ in ranking ability, in taste, or both?"""
-    folder = _checked_folder(config, out, suffix="-diagnosis")
-    from rankstudy.report.analysis import print_diagnosis
+    settings, document = api.read_analysis(config)
+    folder = api.free_folder(f"{settings.name}-diagnosis", out)
+    from rankstudy.analysis.diagnose import diagnose
+    from rankstudy.report.analysis import print_diagnosis, write_diagnosis
 
-    print_diagnosis(api.diagnose(config, data, folder, samples=samples, jobs=jobs), _console())
+    result = diagnose(settings, document, data, samples, jobs)
+    write_diagnosis(result, folder)
+    print_diagnosis(result, _console())
     _point_to(folder)
-
-
-def _checked_folder(config: Path, out: Path | None, suffix: str = "") -> Path:
-    """Refuse a bad config or an unfit folder before the work, not after."""
-    from rankstudy.config.analysis import load_analysis
-
-    folder = api.folder_for(load_analysis(config)[0].name + suffix, out)
-    from rankstudy.report.analysis import check_folder
-
-    check_folder(folder)
-    return folder
 
 
 def _console() -> "Console":

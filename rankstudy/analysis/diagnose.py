@@ -12,8 +12,7 @@ from rankstudy.analysis.bootstrap import Experiment, Samples
 from rankstudy.analysis.estimates import Fits, coefficient_table, model_table
 from rankstudy.analysis.survey import Survey, read_survey
 from rankstudy.analysis.verdict import Kind, RatioTest, Verdict
-from rankstudy.config.analysis import load_analysis
-from rankstudy.config.document import Source
+from rankstudy.config.document import Document
 from rankstudy.data import Rankings
 from rankstudy.distributions import DISTRIBUTIONS
 from rankstudy.errors import InputError
@@ -22,6 +21,7 @@ from rankstudy.models.kernel_cache import announce
 from rankstudy.models.ranked.design import Design
 from rankstudy.readers.load import DataFile
 from rankstudy.readers.reading import Account
+from rankstudy.settings.analysis import Analysis
 from rankstudy.settings.model import Term
 from rankstudy.settings.population import Population
 from rankstudy.settings.ranked_dgp import MAX_ROWS
@@ -67,14 +67,13 @@ class Diagnosis:
 
 
 def diagnose(
-    config: Source, data: DataFile | None, samples: int, jobs: int | None = None
+    settings: Analysis, document: Document, data: DataFile | None, samples: int, jobs: int | None
 ) -> Diagnosis:
     if not MIN_SAMPLES <= samples <= MAX_SAMPLES:
         raise InputError(
             f"cannot test with {samples:,} bootstrap samples. "
             f"Ask for {MIN_SAMPLES} to {MAX_SAMPLES:,}."
         )
-    settings, document = load_analysis(config)
     if settings.data.outcome:
         message = "`diagnose` is for rankings. Use `fit` for an ordered outcome"
         raise document.error(message, "data", "outcome")

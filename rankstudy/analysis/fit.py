@@ -4,8 +4,7 @@ from rankstudy.analysis import holdout, planning
 from rankstudy.analysis.estimates import Fits
 from rankstudy.analysis.result import Analysed
 from rankstudy.analysis.survey import Survey, read_survey
-from rankstudy.config.analysis import load_analysis
-from rankstudy.config.document import Document, Source
+from rankstudy.config.document import Document
 from rankstudy.data import Dataset
 from rankstudy.estimation.fitter import Fitter
 from rankstudy.models.kernel_cache import announce
@@ -16,9 +15,10 @@ from rankstudy.settings.user_code import UserModel
 from rankstudy.study.user_methods import fit_once
 
 
-def analyse(config: Source, data: DataFile | None = None, new: DataFile | None = None) -> Analysed:
+def analyse(
+    settings: Analysis, document: Document, data: DataFile | None, new: DataFile | None = None
+) -> Analysed:
     """`data` stands in for the config's `data.path`, and `new` for its `predict`."""
-    settings, document = load_analysis(config)
     _check(settings, document)
     survey = read_survey(settings, document, data)
     if new is None and settings.predict:

@@ -10,9 +10,9 @@ import pytest
 from rich.console import Console
 from scipy.stats import kstest
 
+from rankstudy import diagnose
 from rankstudy.analysis import depths, verdict
 from rankstudy.analysis.bootstrap import Samples, Statistic
-from rankstudy.analysis.diagnose import diagnose
 from rankstudy.data import People
 from rankstudy.errors import InputError
 from rankstudy.estimation.fitter import Fitter

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rankstudy.analysis.fit import analyse
+import rankstudy
 from rankstudy.errors import InputError
 
 BOTH = {"model": "mixed_lcrol", "random": {"w": "normal"}}
@@ -20,7 +20,7 @@ def rol_loglik(answers, fit):
 
 
 def test_a_split_reports_the_training_fit_and_scores_the_rest(answers, config):
-    result = analyse(config(holdout={"share": 0.2}, seed=7), answers)
+    result = rankstudy.fit(config(holdout={"share": 0.2}, seed=7), answers)
     held_out = answers["id"].isin(np.random.RandomState(7).permutation(300)[240:] + 1)
     fit = result.fits["ROL"]
     assert fit.sample_size == 240
@@ -28,22 +28,23 @@ def test_a_split_reports_the_training_fit_and_scores_the_rest(answers, config):
     assert result.holdout["loglik"][0] == pytest.approx(rol_loglik(answers[held_out], fit))
 
     marked = answers.assign(part=np.where(held_out, "Test", "train"))
-    same = analyse(config(holdout={"column": "part"}), marked)
+    same = rankstudy.fit(config(holdout={"column": "part"}), marked)
     pd.testing.assert_frame_equal(same.holdout, result.holdout)
 
 
 def test_folds_score_everyone_and_report_the_full_fit(answers, config):
-    result = analyse(config(holdout={"folds": 3}), answers)
+    result = rankstudy.fit(config(holdout={"folds": 3}), answers)
     total = 0
     for fold in np.split(np.random.RandomState(1).permutation(300) + 1, 3):
         held_out = answers["id"].isin(fold)
-        total += rol_loglik(answers[held_out], analyse(config(), answers[~held_out]).fits["ROL"])
+        fit = rankstudy.fit(config(), answers[~held_out]).fits["ROL"]
+        total += rol_loglik(answers[held_out], fit)
     assert result.holdout[["n", "loglik"]].iloc[0].tolist() == pytest.approx([300, total])
     assert result.fits["ROL"].sample_size == 300
 
 
 def test_posteriors_average_to_the_shares_and_the_mean_taste(answers, config):
-    result = analyse(config(models={"ROL": {"model": "rol"}, "Both": BOTH}), answers)
+    result = rankstudy.fit(config(models={"ROL": {"model": "rol"}, "Both": BOTH}), answers)
     assert set(result.posteriors["model"]) == {"Both"}
     assert result.posteriors["id"].astype(int).tolist() == list(range(1, 301))
     estimates = result.coefficients.query("model == 'Both'").set_index("parameter")["estimate"]
@@ -54,21 +55,23 @@ def test_posteriors_average_to_the_shares_and_the_mean_taste(answers, config):
 
 
 def test_spreads_and_shares_get_no_normal_p_value(answers, config):
-    table = analyse(config(models={"Both": BOTH}), answers).coefficients.set_index("parameter")
+    table = rankstudy.fit(config(models={"Both": BOTH}), answers).coefficients.set_index(
+        "parameter"
+    )
     assert table.index[table["p_value"].isna()].tolist() == ["sd(w)", "p0", "p1", "p2", "p3"]
 
 
 def test_nor_do_correlated_spreads(answers, config):
     random = {"w": "normal", "intercept[1]": "normal"}
     model = {"model": "mixed_rol", "random": random, "correlated": True, "draws": {"sobol": 32}}
-    table = analyse(config(models={"M": model}), answers).coefficients.set_index("parameter")
+    table = rankstudy.fit(config(models={"M": model}), answers).coefficients.set_index("parameter")
     assert table["se"].notna().all()
     assert table.index[table["p_value"].isna()].tolist() == ["sd(intercept[1])", "sd(w)"]
 
 
 def test_new_people_need_no_answers(answers, config):
     new = pd.DataFrame({"id": "new", "alt": [1, 4], "x1": 0.0, "x2": 0, "w": [2.0, 1.0]})
-    result = analyse(config(), answers, new)
+    result = rankstudy.fit(config(), answers, predict=new)
     beta = result.coefficients.set_index("parameter")["estimate"]
     chance = 1 / (1 + np.exp(-beta["intercept[1]"] - beta["w"]))
     assert result.predictions["first_place"].tolist() == pytest.approx([chance, 1 - chance])
@@ -86,7 +89,7 @@ def test_a_users_estimator_stands_beside_the_built_in_ones(answers, config, tmp_
         "Own": {"model": f"{tmp_path}/own.py:fit"},
         "Broken": {"model": f"{tmp_path}/own.py:broken"},
     }
-    result = analyse(config(models=models, holdout={"folds": 2}), answers)
+    result = rankstudy.fit(config(models=models, holdout={"folds": 2}), answers)
     own = result.coefficients.query("model == 'Own'")[["estimate", "se"]]
     assert own.to_numpy().tolist() == [[pytest.approx(answers["w"].mean()), 0.5]]
     assert result.models["status"].tolist() == ["converged", "converged", "error"]
@@ -111,4 +114,4 @@ def test_a_users_estimator_stands_beside_the_built_in_ones(answers, config, tmp_
 )
 def test_bad_settings_are_explained(answers, config, keys, message):
     with pytest.raises(InputError, match=message):
-        analyse(config(**keys), answers)
+        rankstudy.fit(config(**keys), answers)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from rich.console import Console
 
-from rankstudy.analysis.fit import analyse
+import rankstudy
 from rankstudy.errors import InputError
 from rankstudy.report.analysis import print_fit, write_fit
 from rankstudy.report.analysis.tables import parameter_roles
@@ -13,7 +13,7 @@ from rankstudy.report.analysis.tables import parameter_roles
 
 @pytest.fixture
 def small(answers, config):
-    return analyse(config(terms=["w"]), answers)
+    return rankstudy.fit(config(terms=["w"]), answers)
 
 
 def printed(result):
@@ -31,7 +31,7 @@ def test_files_and_terminal_keep_labels_as_text(answers, config, tmp_path):
     ratios = [{"numerator": "x1[1]", "denominator": "w"}]
     keys = {"models": models, "ratios": ratios, "holdout": {"share": 0.2}}
     answers["twice"] = 2 * answers["w"]
-    result = analyse(config(**keys), answers, new=answers.head(8))
+    result = rankstudy.fit(config(**keys), answers, predict=answers.head(8))
     write_fit(result, tmp_path)
 
     text = printed(result)
@@ -51,7 +51,7 @@ def test_files_and_terminal_keep_labels_as_text(answers, config, tmp_path):
 
 
 def test_tiny_coefficients_keep_their_digits(answers, config):
-    result = analyse(config(terms=["w"]), answers.assign(w=answers["w"] * 1e5))
+    result = rankstudy.fit(config(terms=["w"]), answers.assign(w=answers["w"] * 1e5))
     assert f"{result.fits['ROL'].estimates[0]:.8f}" in printed(result)
 
 
@@ -61,7 +61,7 @@ def test_estimates_are_listed_by_role_whatever_a_covariate_is_called(answers, co
         "Both": {"model": "mixed_lcrol", "random": {"w": "normal"}, "classes": [2, 3]},
         "Plain": {"model": "rol", "terms": ["w", "p1"]},
     }
-    result = analyse(config(terms=["w"], models=models), answers.assign(p1=answers["w"] ** 2))
+    result = rankstudy.fit(config(terms=["w"], models=models), answers.assign(p1=answers["w"] ** 2))
     names = ["w", "p1", "sd(w)", "p2", "p3", "scale[2]", "scale[3]"]
     assert list(parameter_roles(result.fits)) == names
 
@@ -76,7 +76,7 @@ def test_an_ordered_outcome_gets_its_own_tables(tmp_path):
         "holdout": {"folds": 3},
         "models": {"Ordered": {"model": "ordered_logit"}, "MNL": {"model": "mnl"}},
     }
-    result = analyse(config, data, new=data[["x"]].head(3))
+    result = rankstudy.fit(config, data, predict=data[["x"]].head(3))
     write_fit(result, tmp_path)
     assert result.confusion.groupby("model")["count"].sum().tolist() == [600] * 3
     assert result.effects.groupby("model")["estimate"].sum().tolist() == pytest.approx([0, 0])
@@ -94,6 +94,13 @@ def test_a_file_of_the_users_is_never_overwritten(small, tmp_path):
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [
         ("models.csv", "mine")
     ]
+
+
+@pytest.mark.parametrize("command", [rankstudy.fit, rankstudy.diagnose])
+def test_an_unfit_folder_is_refused_before_the_data_are_read(command, config, tmp_path):
+    (tmp_path / "report.html").write_text("mine")
+    with pytest.raises(InputError, match="did not write"):
+        command(config(), tmp_path / "absent.csv", tmp_path)
 
 
 def test_a_studys_folder_is_refused(small, tmp_path):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rankstudy.analysis.fit import analyse
+import rankstudy
 from rankstudy.config.study import load_study
 from rankstudy.report.analysis.plan import plan_files
 from rankstudy.report.study import write_report
@@ -29,7 +29,9 @@ def test_the_truth_is_the_fitted_model(answers, config, tmp_path, model):
     answers["alt"] = answers["alt"].map({1: "$a", 2: "=b", 3: "c", 4: "d"})
     answers["region"] = np.where(answers["id"] % 3, "North", "South")
     answers["copies"] = 1 + answers["id"] % 2
-    result = analyse(config(data={"weight": "copies"}, base="=b", models={"M": model}), answers)
+    result = rankstudy.fit(
+        config(data={"weight": "copies"}, base="=b", models={"M": model}), answers
+    )
     fit, cell = result.fits["M"], planned(result, tmp_path).cells[-1]
     assert cell.values["ranks"] == fit.depth
     truth = [cell.dgp.true_values(cell.models["M"])[name] for name in fit.names]
@@ -38,13 +40,13 @@ def test_the_truth_is_the_fitted_model(answers, config, tmp_path, model):
 
 
 def test_the_longest_name_still_gives_a_valid_plan(answers, config, tmp_path):
-    result = analyse(config(name="a" * 60), answers)
+    result = rankstudy.fit(config(name="a" * 60), answers)
     assert planned(result, tmp_path).name == "a" * 55 + "-plan"
 
 
 def test_a_term_named_like_a_layout_column_gives_a_reason_and_no_plan(answers, config, tmp_path):
     renamed = answers.rename(columns={"rank": "answer", "w": "rank"})
-    result = analyse(config(data={"rank": "answer"}, terms=["intercept", "rank"]), renamed)
+    result = rankstudy.fit(config(data={"rank": "answer"}, terms=["intercept", "rank"]), renamed)
     files, (notice,) = plan_files(result.plan, tmp_path)
     assert files == {}
     assert "column 'rank'" in notice
@@ -62,7 +64,7 @@ def test_correlated_tastes_carry_over(tmp_path):
     random = {"a": "normal", "b": "normal"}
     model = {"model": "mixed_rol", "random": random, "correlated": True, "draws": {"sobol": 32}}
     config = {"data": {}, "terms": ["a", "b"], "models": {"M": model}}
-    result = analyse(config, simulate(dgp, np.random.default_rng(1)).to_frame())
+    result = rankstudy.fit(config, simulate(dgp, np.random.default_rng(1)).to_frame())
     fit, cell = result.fits["M"], planned(result, tmp_path).cells[-1]
     assert fit.names[-1] == "corr(a,b)"
     truth = [cell.dgp.true_values(cell.models["M"])[name] for name in fit.names]
@@ -71,7 +73,7 @@ def test_correlated_tastes_carry_over(tmp_path):
 
 def test_the_plan_runs_and_gives_power_and_rmse(answers, config, tmp_path):
     models = {"MNL": {"model": "mnl"}, "ROL": {"model": "rol"}}
-    result = analyse(config(models=models), answers)
+    result = rankstudy.fit(config(models=models), answers)
     assert result.plan.truth == "ROL"
     run_study(planned(result, tmp_path, replications=20), tmp_path / "out", jobs=1)
     summary = write_report(open_results(tmp_path / "out"), tmp_path / "out", figures=False).summary

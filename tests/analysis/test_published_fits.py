@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from rankstudy.analysis.fit import analyse
+import rankstudy
 
 CONFIGS = Path(__file__).parents[2] / "configs"
 PLATFORMS = ["Xbox", "PlayStation", "PSPortable", "GameCube", "GameBoy"]
@@ -39,11 +39,11 @@ TEMPE = [
 
 @pytest.fixture(scope="module")
 def published():
-    return analyse(CONFIGS / "published" / "game.yaml")
+    return rankstudy.fit(CONFIGS / "published" / "game.yaml")
 
 
 def test_game_reaches_the_reference_optima():
-    result = analyse(CONFIGS / "game.yaml")
+    result = rankstudy.fit(CONFIGS / "game.yaml")
     loglik = result.models.set_index("model")["loglik"]
     # From a plain NumPy likelihood; the LCROL is the best of 200 starts.
     expected = {"MNL": -118.8168, "ROL": -517.3694, "LCROL": -499.6769, "Mixed ROL": -515.6249}
@@ -76,7 +76,7 @@ def test_the_published_spread_has_its_outer_product_error(published):
 def test_apa_ballots_fit_as_they_are(outside_data):
     data = {"layout": "ordering", "unranked": "last", "missing": [0]}
     models = {"MNL": {"model": "mnl"}, "ROL": {"model": "rol"}, "LCROL": {"model": "lcrol"}}
-    result = analyse({"data": data, "models": models}, outside_data / "apa1980_orderings.csv")
+    result = rankstudy.fit({"data": data, "models": models}, outside_data / "apa1980_orderings.csv")
     assert all(fit.status.succeeded for fit in result.fits.values())
     assert set(result.models["n"]) == {15_449}
     # With intercepts alone, the MNL reproduces the first places.
@@ -93,7 +93,7 @@ def test_carconf_fits_as_it_is(outside_data):
         "terms": ["intercept", "sex"],
         "models": {"ROL": {"model": "rol"}},
     }
-    result = analyse(config, outside_data / "carconf.csv")
+    result = rankstudy.fit(config, outside_data / "carconf.csv")
     assert result.models[["status", "n", "parameters"]].to_numpy().tolist() == [
         ["converged", 435, 10]
     ]
@@ -101,7 +101,7 @@ def test_carconf_fits_as_it_is(outside_data):
 
 def test_a_skater_who_always_wins_is_named(outside_data):
     config = {"data": {}, "models": {"ROL": {"model": "rol"}}}
-    result = analyse(config, outside_data / "skaters.toc")
+    result = rankstudy.fit(config, outside_data / "skaters.toc")
     (row,) = result.models.itertuples()
     assert row.status == "unidentified"
     assert "Yagudin" in row.message
@@ -109,7 +109,9 @@ def test_a_skater_who_always_wins_is_named(outside_data):
 
 
 def test_the_published_tempe_measures(outside_data):
-    result = analyse(CONFIGS / "published" / "tempe.yaml", outside_data / "tempe_cleaneddata.csv")
+    result = rankstudy.fit(
+        CONFIGS / "published" / "tempe.yaml", outside_data / "tempe_cleaneddata.csv"
+    )
     assert set(result.models["n"]) == {31_834}
     models, holdout = result.models, result.holdout
     assert models["loglik"].tolist() == pytest.approx([row[0] for row in TEMPE], abs=0.01)
