@@ -17,7 +17,7 @@ from rankstudy.settings.model import Term
 from rankstudy.settings.parameter_names import sd_name, term_of
 from rankstudy.settings.pool import NOT_COVARIATES
 from rankstudy.settings.population import Population, Taste
-from rankstudy.settings.ranked_design import Design
+from rankstudy.settings.ranked_design import SurveyDesign
 from rankstudy.settings.ranked_models import RankedModel
 
 NAME_ENDING = "-plan"
@@ -105,7 +105,7 @@ def _truth(population: Population, terms: Sequence[Term], data: Rankings) -> dic
     base = data.alternatives[data.base]
     alternatives = (*(name for name in data.alternatives if name != base), base)
     varies = {term.name: term.name in population.tastes for term in terms}
-    design = Design(alternatives, varies, data.largest_task, data.depth)
+    design = SurveyDesign(alternatives, varies, data.largest_task, data.depth)
     coefficients = {
         term.name: _coefficient(
             term, [population.tastes[name] for name in design.coefficients(term)], varies[term.name]

@@ -13,10 +13,10 @@ MAX_TASTES = 40  # of them random
 
 
 @dataclass(frozen=True)
-class Design:
+class SurveyDesign:
     alternatives: tuple[str, ...]  # the last is the base
     varies: Mapping[str, bool]  # for each possible term, whether it does so within a task
-    largest_set: int
+    largest_task: int
     depth: int  # the most stages that an answer informs
 
     def coefficients(self, term: Term) -> dict[str, tuple[str, ...]]:

@@ -15,7 +15,7 @@ from rankstudy.settings.covariates import Spread
 from rankstudy.settings.dgp import MAX_VALUES, BuiltInDGP, CountOrNames
 from rankstudy.settings.model import BuiltInModel, Term
 from rankstudy.settings.population import Noise, Population, Taste
-from rankstudy.settings.ranked_design import Design
+from rankstudy.settings.ranked_design import SurveyDesign
 from rankstudy.settings.ranked_models import RankedModel
 from rankstudy.settings.ranked_parts import Ability, Coefficient
 from rankstudy.settings.resample import Resample
@@ -48,7 +48,7 @@ class RankedDGP(BuiltInDGP):
     """Draw people, with their tasks, choice sets and covariates, from a file."""
 
     @cached_property
-    def design(self) -> Design:
+    def design(self) -> SurveyDesign:
         names = self.alternatives
         assert isinstance(names, tuple)  # validation turns a count into names
         varies = {name: c.level == "alternative" for name, c in self.covariates.items()}
@@ -57,7 +57,8 @@ class RankedDGP(BuiltInDGP):
             pool = self.resample.pool
             varies |= {name: name in pool.varying for name in pool.rows.covariates}
             size = pool.rows.largest_task
-        return Design(names, {**varies, INTERCEPT: False}, size, min(self.depth or size, size - 1))
+        depth = min(self.depth or size, size - 1)
+        return SurveyDesign(names, {**varies, INTERCEPT: False}, size, depth)
 
     @cached_property
     def terms(self) -> tuple[Term, ...]:
@@ -168,7 +169,7 @@ class RankedDGP(BuiltInDGP):
         for key in ("depth", "subset"):
             if (getattr(self, key) or 0) > count:
                 raise SettingError(f"there are only {count} alternatives. Lower `{key}`", key)
-        if self.design.largest_set > MAX_CHOICE_SET:
+        if self.design.largest_task > MAX_CHOICE_SET:
             message = f"a task may offer {MAX_CHOICE_SET} alternatives. Use fewer, or a `subset`"
             raise SettingError(message, "subset" if self.subset else "alternatives")
 
@@ -219,7 +220,7 @@ class RankedDGP(BuiltInDGP):
             },
             "ability": population.ability,
             "scales": population.scales if len(population.scales) > 1 else None,
-            "depth": design.depth if design.depth < design.largest_set - 1 else None,
+            "depth": design.depth if design.depth < design.largest_task - 1 else None,
             "subset": self.subset if self.subset != len(design.alternatives) else None,
             "resample": self.resample
             and {"sha256": self.resample.pool.sha256, "weight": self.resample.weight},

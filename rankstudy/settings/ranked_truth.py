@@ -7,14 +7,14 @@ from math import fsum, nan
 from rankstudy.settings.model import Term
 from rankstudy.settings.parameter_names import corr_name, scale_name, sd_name, share_name
 from rankstudy.settings.population import Population, Taste
-from rankstudy.settings.ranked_design import Design
+from rankstudy.settings.ranked_design import SurveyDesign
 from rankstudy.settings.ranked_models import RankedModel
 
 _ABSENT = Taste(0.0)
 
 
 def true_values(
-    design: Design, population: Population, terms: Sequence[Term], model: RankedModel
+    design: SurveyDesign, population: Population, terms: Sequence[Term], model: RankedModel
 ) -> dict[str, float]:
     tastes: dict[str, Taste] = {}
     random = []  # in the model or in truth
@@ -33,7 +33,7 @@ def true_values(
     return values | means  # a covariate may be named like a share
 
 
-def _tastes(design: Design, truth: Mapping[str, Taste], term: Term) -> dict[str, Taste]:
+def _tastes(design: SurveyDesign, truth: Mapping[str, Taste], term: Term) -> dict[str, Taste]:
     """A term with a coefficient per alternative measures differences from one that has none."""
     names = design.coefficients(term)
     reference = _ABSENT
@@ -47,7 +47,7 @@ def _tastes(design: Design, truth: Mapping[str, Taste], term: Term) -> dict[str,
     }
 
 
-def _shares(design: Design, population: Population, depth: int) -> dict[str, float]:
+def _shares(design: SurveyDesign, population: Population, depth: int) -> dict[str, float]:
     """Classes from `depth` up look alike, so the deepest share is their sum."""
     shares = population.ability or (*[0.0] * (len(design.alternatives) - 1), 1.0)
     # Rounded, so that 0.1 + 0.2 is reported as 0.3.

@@ -38,7 +38,7 @@ def rank_again(data: Rankings, population: Population, rng: np.random.Generator)
 
 
 def _new_tasks(dgp: RankedDGP, rng: np.random.Generator) -> Rankings:
-    names, size = dgp.design.alternatives, dgp.design.largest_set
+    names, size = dgp.design.alternatives, dgp.design.largest_task
     tasks = dgp.individuals * dgp.tasks
     offered = np.tile(np.arange(len(names)), (tasks, 1))
     if size < len(names):

@@ -13,7 +13,7 @@ from rankstudy.data import Floats
 from rankstudy.report.chart import Chart
 from rankstudy.report.figures.cube import Facet, columns_for, free_variables, measure_cube
 from rankstudy.report.figures.drawing import GUIDE_LINE, Drawing
-from rankstudy.report.figures.panels import Layout, Panels, Scale, few_ticks
+from rankstudy.report.figures.panels import PanelLayout, Panels, Scale, few_ticks
 from rankstudy.report.style import COLOURS, GUIDE, series_style
 from rankstudy.report.text import shortened
 from rankstudy.study.ratios import Z95
@@ -40,7 +40,7 @@ def lines(drawing: Drawing) -> Chart:
     if shows_truth:
         key.append((Line2D([], [], **GUIDE_LINE), "True value"))
     same_y = measure in FROM_0_TO_1 or len(cube.levels.get("parameter", ())) < 2
-    layout = Layout(
+    layout = PanelLayout(
         drawing.label(x),
         drawing.measure_title,
         most_columns=columns_for(facets),
@@ -118,7 +118,7 @@ def nested_loop(drawing: Drawing) -> Chart:
     facets = cube.facets("model", *variables)
     models, shape = cube.levels["model"], [len(cube.levels[name]) for name in variables]
     loops = LOOP_HEIGHT * len(variables)
-    layout = Layout("", drawing.measure_title, 1, height=2.4 + loops, widest=6, below=0)
+    layout = PanelLayout("", drawing.measure_title, 1, height=2.4 + loops, widest=6, below=0)
     key = [drawing.key_entry(models[index], marker="") for index in _drawn(facets)]
     panels = Panels([drawing.title(facet.fixed) for facet in facets], layout, key)
     for axes, facet in zip(panels, facets, strict=True):

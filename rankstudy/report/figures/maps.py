@@ -24,8 +24,8 @@ from rankstudy.report.figures.cube import (
 from rankstudy.report.figures.drawing import Drawing
 from rankstudy.report.figures.panels import (
     Key,
-    Layout,
     NothingToDraw,
+    PanelLayout,
     Panels,
     Scale,
     few_ticks,
@@ -57,7 +57,7 @@ class Map:
         return f"over {self.drawing.label(self.x_name)} and {self.drawing.label(self.y_name)}"
 
     def panels(self, titles: Sequence[str], key: Key = (), colour_bar: bool = True) -> Panels:
-        layout = Layout(
+        layout = PanelLayout(
             self.drawing.label(self.x_name),
             self.drawing.label(self.y_name),
             most_columns=columns_for(self.facets),

@@ -13,7 +13,7 @@ from rankstudy.report.cell import CellFits
 from rankstudy.report.chart import Chart
 from rankstudy.report.figures.cube import MAX_PANELS, models_of, parameters_of, thinning_note
 from rankstudy.report.figures.drawing import GUIDE_LINE, Drawing
-from rankstudy.report.figures.panels import Layout, NothingToDraw, Panels, Scale
+from rankstudy.report.figures.panels import NothingToDraw, PanelLayout, Panels, Scale
 from rankstudy.report.performance import evenly
 from rankstudy.report.style import COLOURS
 from rankstudy.study.ratios import Z95
@@ -38,7 +38,7 @@ def lollipop(drawing: Drawing) -> Chart:
         raise NothingToDraw
     scale = Scale([drawing.label(name) for name in names])
     height = ROW_HEIGHT * (len(names) + 1)
-    layout = Layout(drawing.measure_title, "", 5, height=height, left=scale.label_width)
+    layout = PanelLayout(drawing.measure_title, "", 5, height=height, left=scale.label_width)
     panels = Panels([drawing.label(model) for model, _ in by_model], layout)
     origin, margins = drawing.ideal or 0, Z95 * rows[f"{measure}_mcse"].fillna(0)
     span = [(origin, 0), *((x, 0) for x in (*rows[measure] - margins, *rows[measure] + margins))]
@@ -69,7 +69,7 @@ def distributions(drawing: Drawing) -> Chart:
     names, thinning = _thinned(list(estimates))
     scale = Scale([drawing.label(model) for model in models])
     height = ROW_HEIGHT * (len(models) + 0.5)
-    layout = Layout("Estimate", height=height, left=scale.label_width, same_x=False)
+    layout = PanelLayout("Estimate", height=height, left=scale.label_width, same_x=False)
     panels = Panels([*map(drawing.label, names)], layout)
     for axes, name in zip(panels, names, strict=True):
         for model, (estimate, _, _) in estimates[name].items():
@@ -120,7 +120,7 @@ def zip_plot(drawing: Drawing) -> Chart:
         + f"\n{_coverage(*intervals[name, model]):.1%} cover"
         for name, model in keys
     ]
-    layout = Layout(
+    layout = PanelLayout(
         f"{100 * level:g}% interval{subject}",
         "Centile of |error| / SE",
         most_columns=min(len(models), 5),

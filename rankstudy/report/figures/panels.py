@@ -82,7 +82,7 @@ class Scale:
 
 
 @dataclass(frozen=True)
-class Layout:
+class PanelLayout:
     """Sizes are in inches."""
 
     x_label: str = ""
@@ -102,7 +102,7 @@ Key = Sequence[tuple[Artist, str]]  # the entries of a legend
 
 
 class Panels:
-    def __init__(self, titles: Sequence[str], layout: Layout, key: Key = ()) -> None:
+    def __init__(self, titles: Sequence[str], layout: PanelLayout, key: Key = ()) -> None:
         if not titles:
             raise NothingToDraw
         rows = ceil(len(titles) / layout.most_columns)
