@@ -35,7 +35,7 @@ MAX_ROWS, MAX_CELLS, MAX_SECONDS = 100_000, 100, 300  # then the next chunk begi
 CellKey = tuple[float | str, ...]  # the grid values, as stored
 
 
-class Layout(NamedTuple):
+class StoreLayout(NamedTuple):
     """The columns, which are the same in every file of a store."""
 
     grid: Mapping[str, str]  # each variable is a "number" or "text"
@@ -128,7 +128,7 @@ def _table(cell: CellKey, columns: Columns, schema: pa.Schema) -> pa.Table:
 
 
 class ChunkWriter:
-    def __init__(self, folder: Path, layout: Layout) -> None:
+    def __init__(self, folder: Path, layout: StoreLayout) -> None:
         self._folder, self._schemas = folder, layout.schemas()
         self._chunk = Chunk()
         self._saved_at = monotonic()

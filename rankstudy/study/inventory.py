@@ -14,7 +14,7 @@ import pyarrow as pa
 from rankstudy.data import Flags, Ints
 from rankstudy.errors import InputError
 from rankstudy.study import chunks
-from rankstudy.study.chunks import COUNTS, ESTIMATES, CellKey, Layout
+from rankstudy.study.chunks import COUNTS, ESTIMATES, CellKey, StoreLayout
 
 
 class Piece(NamedTuple):
@@ -39,7 +39,7 @@ class Inventory:
         return stored
 
 
-def take_inventory(folder: Path, layout: Layout) -> Inventory:
+def take_inventory(folder: Path, layout: StoreLayout) -> Inventory:
     """Reads every chunk in full, so that damage is found here and nowhere later."""
     inventory = Inventory()
     for name in chunks.chunk_names(folder):

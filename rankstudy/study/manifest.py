@@ -13,7 +13,7 @@ from rankstudy.errors import InputError
 from rankstudy.settings.base import GridValue
 from rankstudy.settings.dgp import canonical
 from rankstudy.settings.study import Cell, Study
-from rankstudy.study.chunks import Layout, write_atomically
+from rankstudy.study.chunks import StoreLayout, write_atomically
 from rankstudy.study.user_source import Function, user_code
 from rankstudy.study.versions import all_versions, code_difference, hash_of
 
@@ -55,8 +55,8 @@ class Manifest(BaseModel):
     origin: Origin
 
     @property
-    def layout(self) -> Layout:
-        return Layout(self.origin.grid, scored=bool(self.origin.settings["holdout"]))
+    def layout(self) -> StoreLayout:
+        return StoreLayout(self.origin.grid, scored=bool(self.origin.settings["holdout"]))
 
     def write(self, folder: Path) -> None:
         write_atomically(folder / MANIFEST, f"{self.model_dump_json(indent=1)}\n".encode())

@@ -38,6 +38,21 @@ class Job:
     def __getitem__(self, part: slice) -> Job:
         return replace(self, numbers=self.numbers[part])
 
+    def run_for(self, seconds: float) -> tuple[int, Any, float]:
+        """Do tasks until the time is up. Returns how many, their value and the time taken."""
+        started, done = perf_counter(), 0
+
+        def while_there_is_time() -> Iterator[int]:
+            nonlocal done
+            for number in self.numbers:
+                done += 1
+                yield int(number)
+                if perf_counter() - started > seconds:
+                    return
+
+        value = self.function(while_there_is_time())
+        return done, value, perf_counter() - started
+
 
 class Finished(NamedTuple):
     job: Job  # with the numbers that this batch covers
@@ -107,18 +122,7 @@ class _Answer(NamedTuple):
 
 def _run_batch(ticket: int, batch: Job) -> _Answer:
     """Hands back what there was no time for, so a slow cell never holds much unsaved work."""
-    started, done = perf_counter(), 0
-
-    def while_there_is_time() -> Iterator[int]:
-        nonlocal done
-        for number in batch.numbers:
-            done += 1
-            yield int(number)
-            if perf_counter() - started > 2 * BATCH_SECONDS:
-                return
-
-    value = batch.function(while_there_is_time())
-    return _Answer(ticket, done, value, perf_counter() - started)
+    return _Answer(ticket, *batch.run_for(2 * BATCH_SECONDS))
 
 
 class _Backlog:

@@ -13,10 +13,11 @@ from rankstudy.study import user_calls
 from rankstudy.study.folder import agreed_manifest
 from rankstudy.study.inventory import Inventory, take_inventory
 from rankstudy.study.manifest import cell_name, describe_study
+from rankstudy.study.parallel import Job
 from rankstudy.study.progress import duration
 from rankstudy.study.records import Records
 from rankstudy.study.runner import Work, missing_work
-from rankstudy.study.shards import share_of
+from rankstudy.study.shards import read_shard
 from rankstudy.study.user_source import read_functions
 from rankstudy.study.workers import one_blas_thread, worker_count
 
@@ -70,11 +71,11 @@ def dry_run(
     study: Study, out: Path, jobs: int | None = None, shard: str | None = None, fresh: bool = False
 ) -> DryRun:
     """Refuses what the run would refuse, and writes nothing."""
-    share, workers = share_of(shard, fresh), worker_count(jobs)
+    part, workers = read_shard(shard, fresh), worker_count(jobs)
     functions = read_functions(study)
-    layout = agreed_manifest(out, describe_study(study, functions, share.of), fresh).layout
+    layout = agreed_manifest(out, describe_study(study, functions, part.of), fresh).layout
     inventory = Inventory() if fresh else take_inventory(out, layout)
-    work, stored = missing_work(study, functions, layout, inventory, share)
+    work, stored = missing_work(study, functions, layout, inventory, part)
     try:
         user_calls.check_functions(study, functions)
         with one_blas_thread():
@@ -92,7 +93,7 @@ def _pilot(work: Sequence[Work]) -> Pilot:
     started, fits, covered, seconds, size = perf_counter(), 0, 0, 0.0, 0.0
     failures: dict[str, str] = {}
     for each in sample:
-        records, took = _timed(each, PILOT_SECONDS / len(sample))
+        _, records, took = Job(each.recipe, each.replications).run_for(PILOT_SECONDS / len(sample))
         done = len(records.estimates.sizes)
         fits, covered = fits + done, covered + each.fits
         seconds += took * each.fits / done
@@ -102,17 +103,6 @@ def _pilot(work: Sequence[Work]) -> Pilot:
             break
     scale = sum(each.fits for each in work) / covered
     return Pilot(fits, seconds * scale, size * scale, tuple(failures.values()))
-
-
-def _timed(work: Work, seconds: float) -> tuple[Records, float]:
-    def numbers() -> Iterator[int]:
-        for number in work.replications:
-            yield int(number)
-            if perf_counter() - started > seconds:
-                return
-
-    started = perf_counter()
-    return work.recipe(numbers()), perf_counter() - started
 
 
 def _bytes(records: Records) -> float:

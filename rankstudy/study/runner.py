@@ -15,7 +15,7 @@ from rankstudy.models import kernel_cache
 from rankstudy.settings.model import BuiltInModel
 from rankstudy.settings.study import Study
 from rankstudy.study import user_calls
-from rankstudy.study.chunks import CellKey, ChunkWriter, Layout
+from rankstudy.study.chunks import CellKey, ChunkWriter, StoreLayout
 from rankstudy.study.folder import claim, set_aside
 from rankstudy.study.inventory import Inventory, take_inventory
 from rankstudy.study.manifest import describe_study
@@ -24,7 +24,7 @@ from rankstudy.study.processes import ATTEMPTS
 from rankstudy.study.progress import Advance, progress
 from rankstudy.study.records import pack
 from rankstudy.study.replication import Recipe
-from rankstudy.study.shards import Shard, shard_numbers, share_of
+from rankstudy.study.shards import Shard, read_shard, shard_numbers
 from rankstudy.study.user_source import Function, read_functions
 from rankstudy.study.workers import OtherProcesses, Workers, open_workers
 from rankstudy.wording import say
@@ -33,7 +33,7 @@ from rankstudy.wording import say
 @dataclass(frozen=True)
 class Run:
     computed: int  # fits
-    reused: int  # fits of this run's share that were stored already
+    reused: int  # fits of this shard that were stored already
 
 
 class Work(NamedTuple):
@@ -57,18 +57,18 @@ def run_study(
     fresh: bool = False,
 ) -> Run:
     """Ctrl-C and SIGTERM save what is done and raise KeyboardInterrupt."""
-    share = share_of(shard, fresh)
+    part = read_shard(shard, fresh)
     functions = read_functions(study)
     with _stoppable(), open_workers(jobs, scheduler) as workers:
         user_calls.check_functions(study, functions)
         if isinstance(workers, OtherProcesses):
             user_calls.release()  # each worker loads users' code for itself
-        with claim(out, describe_study(study, functions, share.of), share, fresh) as manifest:
+        with claim(out, describe_study(study, functions, part.of), part, fresh) as manifest:
             inventory = take_inventory(out, manifest.layout)
             for chunk in inventory.damaged:
                 say(f"{chunk} is damaged. Its fits will be redone.")
                 set_aside(out, chunk)
-            work, reused = missing_work(study, functions, manifest.layout, inventory, share)
+            work, reused = missing_work(study, functions, manifest.layout, inventory, part)
             total = sum(each.fits for each in work)
             say(f"{study.name}: {total:,} fits to do" + (f", {reused:,} stored" if reused else ""))
             if work:
@@ -79,7 +79,7 @@ def run_study(
 def missing_work(
     study: Study,
     functions: Mapping[str, Function],
-    layout: Layout,
+    layout: StoreLayout,
     inventory: Inventory,
     shard: Shard,
 ) -> tuple[list[Work], int]:

@@ -37,11 +37,11 @@ def shard_numbers(cell_position: int, replications: int, shards: int) -> Ints:
     return (cell_position * replications + np.arange(replications)) % shards + 1
 
 
-def share_of(shard: str | None, fresh: bool) -> Shard:
-    share = Shard.parse(shard)
-    if fresh and share.of > 1:
+def read_shard(text: str | None, fresh: bool) -> Shard:
+    shard = Shard.parse(text)
+    if fresh and shard.of > 1:
         raise InputError(
             "--fresh with --shard would discard the other shards' work. "
             "Run once with `--fresh --replications 1`, then start the shards without it."
         )
-    return share
+    return shard

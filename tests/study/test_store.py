@@ -87,7 +87,7 @@ def test_a_grid_value_that_has_come_to_mean_something_else_is_refused(tmp_path):
 
 
 def test_no_grid_variable_can_take_the_name_of_a_stored_column():
-    schemas = chunks.Layout({}, scored=True).schemas().values()
+    schemas = chunks.StoreLayout({}, scored=True).schemas().values()
     assert {name for each in schemas for name in each.names if NAME.fullmatch(name)} <= RESERVED
 
 
