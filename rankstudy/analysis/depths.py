@@ -37,12 +37,17 @@ def contrast_table(fits: dict[int, Fit]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["depth", "against", "statistic", "df", "p_value"])
 
 
+def contrast_level(contrasts: pd.DataFrame) -> float:
+    """The level of each contrast that keeps all of them together at 5% (Bonferroni)."""
+    return LEVEL / max(len(contrasts.dropna()), 1)
+
+
 def agreeing_ranks(contrasts: pd.DataFrame) -> int | None:
-    """The depth before the first contrast that rejects, at 5% over all of them together."""
+    """The depth before the first contrast that rejects."""
     tested = contrasts.dropna()
     if tested.empty:
         return None
-    rejected = tested[tested["p_value"] <= LEVEL / len(tested)]
+    rejected = tested[tested["p_value"] <= contrast_level(contrasts)]
     return int(rejected["against"].min() if len(rejected) else tested["depth"].max())
 
 

@@ -29,6 +29,7 @@ from rankstudy.settings.ranked_models import RankedModel
 from rankstudy.study.workers import Workers, open_workers
 
 ROL, LCROL, MIXED_ROL, MIXED_LCROL = "ROL", "LCROL", "Mixed ROL", "Mixed LCROL"
+IMPLIED_MODEL = {"neither": ROL, "ability": LCROL, "taste": MIXED_ROL, "both": MIXED_LCROL}
 MIN_SAMPLES = 19  # below this, no p-value reaches 5%
 MAX_SAMPLES = 1_000_000
 SAMPLES_PER_POWER_SAMPLE = 4
@@ -222,13 +223,12 @@ def _test(kind: Kind, pair: tuple[str, str], observed: float, null: Samples) -> 
 
 def _cautions(tests: list[RatioTest], fits: Fits, data: Rankings) -> tuple[str, ...]:
     cautions = [] if MIXED_ROL in fits else [NO_RANDOM_TERM]
-    found = {test.kind for test in tests if test.rejects}
-    implied = {0: ROL, 2: MIXED_LCROL}.get(len(found), LCROL if "ability" in found else MIXED_ROL)
+    implied = IMPLIED_MODEL[verdict.verdict_of(tests)]
     best = min((label for label in fits if fits[label].solution), key=lambda own: fits[own].bic)
     if best != implied:
         why = (
             "There seems to be heterogeneity, but these data cannot tell which kind."
-            if not found and len(tests) == 2
+            if implied == ROL and len(tests) == 2
             else "The evidence is not clear-cut."
         )
         cautions.append(f"The tests point to the {implied}, and BIC to the {best}. {why}")

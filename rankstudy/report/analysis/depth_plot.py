@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
 from matplotlib.ticker import MaxNLocator
 
-from rankstudy.analysis.bootstrap import LEVEL
+from rankstudy.analysis.depths import contrast_level
 from rankstudy.analysis.diagnose import LCROL, MIXED_LCROL, Diagnosis
 from rankstudy.report import style
 from rankstudy.report.chart import Chart
@@ -81,7 +81,7 @@ def _contrasts(axes: Axes, contrasts: pd.DataFrame) -> None:
     look = style.series_style(0)
     look["linestyle"] = "none"
     axes.plot(tested["depth"], tested["p_value"].clip(lower=SMALLEST_P), clip_on=False, **look)
-    axes.axhline(LEVEL / max(len(tested), 1), color=style.GUIDE, lw=0.7, linestyle="--")
+    axes.axhline(contrast_level(contrasts), color=style.GUIDE, lw=0.7, linestyle="--")
     axes.set(yscale="log", ylim=(SMALLEST_P / 2, 1.5), title="Hausman p-value", xlabel="Rank added")
     axes.set_yticks([1, 1e-2, 1e-4, SMALLEST_P], ["1", "0.01", "0.0001", "≤10⁻⁶"])
     axes.minorticks_off()
