@@ -10,6 +10,11 @@ import pyarrow.compute as pc
 from rankstudy.data import Ints
 from rankstudy.errors import InputError
 from rankstudy.readers.labels import as_text, read_labels, without_no_value
+from rankstudy.readers.lost_columns import (
+    refuse_foreign_labels,
+    refuse_lost_item,
+    refuse_lost_position,
+)
 from rankstudy.readers.rank_columns import FEW_ROWS, rank_column_options
 from rankstudy.readers.request import Request
 from rankstudy.readers.table import Column, Columns, Table, name_key, shared_start
@@ -33,12 +38,13 @@ def answer_columns(table: Table, request: Request) -> Columns:
     elif source.rank:
         columns = _named(table, source.rank[0], request)
     else:
-        rows = np.unique(np.linspace(0, len(table) - 1, _SAMPLE_ROWS).astype(int))
         unclaimed = _unclaimed(table, request)
-        sample = replace(table, columns=unclaimed).take(rows)
+        sample = _sample(replace(table, columns=unclaimed))
         find = {"ranks": _find_ranks, "ordering": _find_positions, "list": _find_list}
         found = find[str(source.layout)](sample, source.missing)
         columns = tuple(unclaimed[sample.columns.index(column)] for column in found)
+    if len(source.rank) < 2 and source.layout != "list":
+        _refuse_lost_columns(table, columns, request)
     if source.layout == "ordering":
         if len(source.rank) < 2:
             return _worst_last(table, _by_position(columns))
@@ -48,6 +54,26 @@ def answer_columns(table: Table, request: Request) -> Columns:
         _refuse_labelled_items(columns, source)
         return _with_items(table, columns, request)
     return columns
+
+
+def _sample(table: Table) -> Table:
+    return table.take(np.unique(np.linspace(0, len(table) - 1, _SAMPLE_ROWS).astype(int)))
+
+
+def _refuse_lost_columns(table: Table, columns: Columns, request: Request) -> None:
+    sample, missing = _sample(table), request.source.missing
+    sampled = dict(zip(table.columns, sample.columns, strict=True))
+    chosen = tuple(sampled.pop(column) for column in columns)
+    roles = {*request.role_keys, "id"}
+    others = tuple(column for column in sampled.values() if name_key(column.name) not in roles)
+    if request.source.layout == "ordering":
+        numbers = {number for stem, number in map(_position, columns) if stem}
+        has_hole = bool(numbers) and len(numbers) < max(numbers)
+        refuse_lost_position(sample, chosen, others, missing, has_hole)
+    elif len(columns) > 1:
+        refuse_lost_item(sample, chosen, others, missing)
+        if table.tool:
+            refuse_foreign_labels(columns)
 
 
 def _named(table: Table, name: str, request: Request) -> Columns:
@@ -257,6 +283,7 @@ def _ask(sample: Table, what: str, options: Sequence[Columns]) -> InputError:
         problem = f"no column is left to hold the {what}"
     else:
         problem = f"cannot tell which of the columns {names(sample.columns)} hold the {what}"
+    also = ", and that the header's rows line up" if sample.tool and not options else ""
     return sample.lacks(
-        f"{problem}. Name the columns, or their prefix, under `rank`; and check `layout`."
+        f"{problem}. Name the columns, or their prefix, under `rank`; and check `layout`{also}."
     )

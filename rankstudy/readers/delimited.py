@@ -190,10 +190,11 @@ def _ragged_cells(text: _Text, header: Header, request: Request) -> dict[int, pa
         # Orderings are often typed without their empty last positions.
         too_short = len(row) < width and request.source.layout != "ordering"
         if filled and (too_short or filled[-1] >= width):
+            also = " Check too that the header's rows line up." if header.tool else ""
             raise InputError(
                 f"{text.file}, row {header.stop + len(rows) + 1}: {len(row)} cells, where the "
                 f"header has {width}. Complete or delete the row, and put quotation marks around "
-                "any cell that holds the separator."
+                f"any cell that holds the separator.{also}"
             )
         rows.append(row)
         check_size(text.file, width, len(rows))

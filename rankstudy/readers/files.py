@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from rankstudy.errors import InputError
 from rankstudy.readers.delimited import read_delimited
 from rankstudy.readers.frames import read_frame, read_labelled, read_parquet
-from rankstudy.readers.headers import QUALTRICS
+from rankstudy.readers.headers import QUALTRICS, SURVEYMONKEY
+from rankstudy.readers.lost_columns import refuse_misaligned_labels
 from rankstudy.readers.preflib import read_preflib
 from rankstudy.readers.request import Request
 from rankstudy.readers.sheets import without_empty_rows
@@ -51,6 +52,8 @@ def open_table(data: Path | pd.DataFrame, file: str, request: Request) -> Table:
     table = without_empty_rows(table)
     if not len(table):
         raise table.fault("there are no rows of data below the header. Export the data again.")
+    if table.tool == SURVEYMONKEY:
+        refuse_misaligned_labels(table)
     if table.tool == QUALTRICS:
         table = replace(table, columns=tuple(map(_blank_if_unanswered, table.columns)))
     return table

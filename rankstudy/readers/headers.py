@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from itertools import zip_longest
+from itertools import accumulate
 
 import numpy as np
 
@@ -136,12 +136,13 @@ def _is_surveymonkey(top: Row, second: Row) -> bool:
 
 
 def _surveymonkey_headings(top: Row, second: Row) -> tuple[Heading, ...]:
-    headings = []
-    question = ""
-    for upper, lower, following in zip_longest(top, second, top[1:], fillvalue="end"):
-        question = upper or question
-        if lower and not (upper and following):
-            headings.append(Heading(f"{question} - {lower}", lower, question, lower))
-        else:
-            headings.append(Heading(upper, lower))
-    return tuple(headings)
+    """A question stands above its first column only. It has items if a later one has a label."""
+    firsts = accumulate((index if upper else 0 for index, upper in enumerate(top)), max)
+    columns = list(zip(firsts, top, second, strict=True))
+    with_items = {first for first, upper, lower in columns if lower and not upper}
+    return tuple(
+        Heading(f"{top[first]} - {lower}", lower, top[first], lower)
+        if lower and first in with_items
+        else Heading(upper, lower)
+        for first, upper, lower in columns
+    )

@@ -34,7 +34,7 @@ def rank_column_options(
 ) -> list[Columns]:
     """The one set of columns that holds the ranks, or else those that might."""
     highest = min(2 * len(sample.columns), MAX_CHOICE_SET)
-    values = {column: _ranks(column, missing, highest) for column in sample.columns}
+    values = {column: rank_values(column, missing, highest) for column in sample.columns}
     pool = tuple(column for column, ranks in values.items() if _could_be_ranks(ranks))
     groups = families if sample.tool else families + _runs(pool, families)
     tried = (_try(group, _sorted_rows(group, values), group in families) for group in groups)
@@ -62,7 +62,7 @@ def _rivals(other: _Candidate, best: _Candidate, tiny: bool) -> bool:
     return not tiny and not best.is_family and best.has_ties and not other.has_ties
 
 
-def _ranks(column: Column, missing: Sequence[str], highest: int) -> Floats:
+def rank_values(column: Column, missing: Sequence[str], highest: int) -> Floats:
     """With nan for blanks, and 0 for anything else that is no rank."""
     values, unreadable = parse_numbers(replace(column, origin=replace(column.origin, decimal=".")))
     wrong = unreadable | (values < 1) | (values > highest) | (values % 0.5 > 0)

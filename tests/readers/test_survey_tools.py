@@ -107,3 +107,56 @@ def test_anonymous_surveymonkey(read, answers, export, first_column):
         "13,5,01/03/2024,01/04/2024,,,1,2,3,4\n"
     )
     assert answers(read(export(text), layout="ranks")) == ["C A B D", "C B D A", "A B C D"]
+
+
+TOP, LABELS = "Respondent ID,Collector ID,Rank these,,,,Sex", ",,A,B,C,D,Response"
+ROWS = "11,5,2,3,1,4,F\n12,5,4,2,1,3,M\n13,5,1,2,3,4,F\n14,5,3,1,4,2,M\n"
+
+
+@pytest.mark.parametrize("keys", [{}, {"rank": "Rank these"}])
+@pytest.mark.parametrize(
+    ("top", "labels", "message"),
+    [
+        (TOP, ",,,B,C,D,Response", "first column of 'Rank these' has no label"),
+        (TOP, ",,A,,C,D,Response", "after 'Rank these - A' holds answers, but has no label"),
+        (TOP, ",,A,B,C", "after 'Rank these - C' holds answers, but has no label"),
+        (TOP, ",A,B,C,D,Response", "'Response' does not seem to name an item"),
+        (TOP, ",A,B,C,D,Open-Ended Response", "stands among the items of 'Rank these'"),
+        (TOP, ",,,A,B,C,D", "first column of 'Rank these' has no label"),
+        (TOP.replace("Collector ID,", "") + ",", LABELS, "first column of 'Rank these'"),
+    ],
+)
+def test_surveymonkey_header_rows_that_do_not_line_up(read, export, top, labels, message, keys):
+    with pytest.raises(InputError, match=f"{message}.*Line up the header's rows"):
+        read(export(f"{top}\n{labels}\n{ROWS}"), layout="ranks", **keys)
+
+
+def test_a_surveymonkey_item_under_the_next_question(read, export):
+    data = export(f"Respondent ID,Collector ID,Rank these,,,Sex,\n{LABELS}\n{ROWS}")
+    with pytest.raises(InputError, match="header's rows line up"):
+        read(data, layout="ranks")
+    with pytest.raises(InputError, match=r"column 6 \('Sex - D'\) holds ranks"):
+        read(data, layout="ranks", rank="Rank these")
+
+
+def test_an_item_called_response_is_read_once_listed(read, answers):
+    text = f"{TOP}\n{LABELS.replace('D', 'Response')}\n{ROWS}"
+    items = [f"Rank these - {item}" for item in ("A", "B", "C", "Response")]
+    assert answers(read(text, layout="ranks", rank=items))[0] == "C A B Response"
+
+
+@pytest.mark.parametrize("place", [3, 7])
+def test_an_empty_column_makes_no_difference_to_surveymonkey(read, answers, place):
+    rows = [row.split(",") for row in f"{TOP}\n{LABELS}\n{ROWS}".splitlines()]
+    text = "\n".join(",".join([*row[:place], "", *row[place:]]) for row in rows)
+    reading = read(text, ["Sex"], layout="ranks")
+    assert (answers(reading)[0], list(reading.data.covariates)) == ("C A B D", ["Sex=M"])
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"), [({}, "header's rows line up"), ({"rank": "Q1"}, "'Q1_1': its")]
+)
+def test_a_qualtrics_item_without_its_text(read, keys, message):
+    text = "ResponseId,Q1_1,Q1_2,Q1_3\nResponse ID,,Rank - B,Rank - C\na,1,2,3\nb,3,1,2\nc,2,3,1\n"
+    with pytest.raises(InputError, match=message):
+        read(text, layout="ranks", **keys)

@@ -1,0 +1,98 @@
+"""Refuse a wide file in which a faulty header would cost the answers one of their columns."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from rankstudy.data import MAX_CHOICE_SET, Flags, Floats
+from rankstudy.errors import InputError
+from rankstudy.readers.labels import read_labels, without_no_value
+from rankstudy.readers.rank_columns import rank_values
+from rankstudy.readers.table import Column, Columns, Table
+from rankstudy.wording import listing
+
+_REALIGN = "Line up the header's rows with the data, or export the file again."
+# What SurveyMonkey puts below a question that has no items.
+_FREE_TEXT, _SINGLE_CHOICE = "Open-Ended Response", "Response"
+
+
+def refuse_misaligned_labels(table: Table) -> None:
+    """In a SurveyMonkey header, each column of a question has a label in the second row."""
+    for left, right in pairwise(table.columns):
+        question, label = right.heading.question, right.heading.alias
+        if left.heading.alias and not right.name and (read_labels([right]).codes >= 0).any():
+            problem = f"the column after {left.name!r} holds answers, but has no label"
+        elif question and question == left.name and not left.heading.alias:
+            problem = f"the first column of {question!r} has no label"
+        elif question and question == left.heading.question and label == _FREE_TEXT:
+            problem = f"the label {label!r} stands among the items of {question!r}"
+        else:
+            continue
+        raise table.fault(f"{problem} in the header's second row. {_REALIGN}")
+
+
+def refuse_foreign_labels(columns: Columns) -> None:
+    """A shifted header row gives an item the label of the question beside it."""
+    for column in (columns[0], columns[-1]):
+        is_bare = not column.heading.item and any(other.heading.item for other in columns)
+        if is_bare or column.heading.alias == _SINGLE_CHOICE:
+            raise column.fault(
+                f"its label {column.heading.alias!r} does not seem to name an item. {_REALIGN} "
+                "If the header is right, list the columns under `rank`."
+            )
+
+
+def refuse_lost_item(
+    table: Table, columns: Columns, others: Columns, missing: Sequence[str]
+) -> None:
+    """Another column holds the very ranks that the answers skip."""
+    ranks = np.column_stack([rank_values(column, missing, MAX_CHOICE_SET) for column in columns])
+    in_use = np.unique(ranks[ranks > 0])
+    worst = np.nan_to_num(ranks).max(axis=1)
+    skips = sum((rank < worst) & (ranks != rank).all(axis=1) for rank in in_use) > 0
+    for other in others:
+        # An answer without any rank proves little: the person may have had another question.
+        lacking = skips | ((worst == 0) & _is_nameless(other, table))
+        if not lacking.any():
+            continue
+        values = rank_values(other, missing, MAX_CHOICE_SET)
+        fills = (values < worst) | (worst == 0)
+        if _completes(ranks, values, in_use, lacking, fills):
+            raise _lost(table, other, columns, "ranks")
+
+
+def refuse_lost_position(
+    table: Table, columns: Columns, others: Columns, missing: Sequence[str], has_hole: bool
+) -> None:
+    """Another column holds items that the answers lack, and has no name or a number is skipped."""
+    for other in others:
+        if has_hole or _is_nameless(other, table):
+            codes = without_no_value(read_labels([*columns, other], missing)).codes
+            *items, values = np.where(codes < 0, np.nan, codes).reshape(-1, len(table))
+            everyone = np.ones(len(table), bool)
+            if _completes(np.column_stack(items), values, np.unique(items), everyone, everyone):
+                raise _lost(table, other, columns, "items")
+
+
+def _is_nameless(column: Column, table: Table) -> bool:
+    return not column.name and column is not table.columns[0]  # where row names go
+
+
+def _completes(
+    answers: Floats, values: Floats, in_use: Floats, lacking: Flags, fills: Flags
+) -> bool:
+    """Whether the values nearly always fit into their rows, and fill many that lack one."""
+    fits = np.isin(values, in_use) & (answers != values[:, None]).all(axis=1)
+    nearly_always = fits.sum() > 0.9 * np.count_nonzero(~np.isnan(values))
+    return bool(nearly_always and (fits & fills & lacking).sum() > lacking.sum() / 4)
+
+
+def _lost(table: Table, lost: Column, columns: Columns, what: str) -> InputError:
+    named = f" ({lost.name!r})" if lost.name else ", which has no name,"
+    remedy = _REALIGN if table.tool else "Correct the header."
+    return table.fault(
+        f"column {table.columns.index(lost) + 1}{named} holds {what} that the answers in "
+        f"[{listing(column.name for column in columns)}] lack, and would be left out. {remedy} "
+        "If the header is right, list the columns to read under `rank`."
+    )
