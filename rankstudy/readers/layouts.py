@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -51,6 +52,16 @@ class Entries:
 
     def name(self, entry: int) -> str:
         return repr(self.alternatives[self.alternative[entry]])
+
+    def with_blanks(self, row: Ints, alternative: Ints) -> Self:
+        """With further entries, which have no rank and no cell."""
+        return replace(
+            self,
+            row=np.append(self.row, row),
+            alternative=np.append(self.alternative, alternative),
+            rank=np.append(self.rank, np.full(len(row), np.nan)),
+            column=None if self.column is None else np.append(self.column, np.full(len(row), -1)),
+        )
 
 
 def read_entries(table: Table, source: DataSource, columns: Columns) -> Entries:
@@ -245,10 +256,4 @@ def _with_unranked(ranked: Entries, source: DataSource) -> Entries:
     among = completed[ranked.row]
     unnamed[(np.cumsum(completed) - 1)[ranked.row[among]], ranked.alternative[among]] = False
     row, alternative = np.nonzero(unnamed)
-    return replace(
-        ranked,
-        row=np.append(ranked.row, rows[row]),
-        alternative=np.append(ranked.alternative, alternative),
-        rank=np.append(ranked.rank, np.full(len(row), np.nan)),
-        column=None if ranked.column is None else np.append(ranked.column, np.full(len(row), -1)),
-    )
+    return ranked.with_blanks(rows[row], alternative)

@@ -12,6 +12,7 @@ from rankstudy.readers.labels import natural_order, positions
 from rankstudy.readers.layouts import Entries, read_entries
 from rankstudy.readers.reading import Content, FactorLevels
 from rankstudy.readers.roster import Roster
+from rankstudy.readers.rowless import unranked_have_no_rows, with_rowless
 from rankstudy.readers.table import Columns, Table
 from rankstudy.readers.tasks import Tasks, sort_into_tasks
 from rankstudy.settings.base import suggest
@@ -39,7 +40,10 @@ def read_rankings(
     roster.leave_out(~roster.owners_of(entries.row), "with no answer")
     pa.default_memory_pool().release_unused()  # or Arrow holds on to what parsing needed
     tasks = sort_into_tasks(entries, roster, source)
-    notes = _unranked_notes(entries, tasks, source)
+    if rowless := unranked_have_no_rows(entries, tasks, source):
+        entries = with_rowless(entries, tasks, roster, source, terms)
+        tasks = sort_into_tasks(entries, roster, source)
+    notes = _unranked_notes(entries, tasks, source, rowless)
     tasks, skipped = _usable(tasks, entries, roster, need_answers=earlier is None)
     cells = Cells(entries.row[tasks.entry], entries.alternative[tasks.entry], entries.alternatives)
     covariates = read_covariates(roster, source, terms, cells, earlier)
@@ -111,9 +115,13 @@ def _base(table: Table, source: DataSource, alternatives: tuple[str, ...], base:
     return int(index)
 
 
-def _unranked_notes(entries: Entries, tasks: Tasks, source: DataSource) -> list[tuple[str, str]]:
+def _unranked_notes(
+    entries: Entries, tasks: Tasks, source: DataSource, rowless: bool
+) -> list[tuple[str, str]]:
     notes = [("Unranked items", _UNRANKED[source.unranked])] if source.unranked else []
-    if source.layout == "long" and tasks.sizes.min() < len(entries.alternatives):
+    if rowless:
+        notes.append(("Choice sets", "all alternatives; an item without a row was left unranked"))
+    elif source.layout == "long" and tasks.sizes.min() < len(entries.alternatives):
         notes.append(("Choice sets", "they vary; an item without a row was not on offer"))
     return notes
 

@@ -141,7 +141,6 @@ def _settle_unranked(entries: Entries, tasks: Tasks, source: DataSource) -> Task
     """The unranked are sorted last so far. A task with no rank at all is left as one tie."""
     blank = np.isnan(entries.rank)[tasks.entry]
     if not blank.any():
-        _refuse_missing_rows(entries, tasks, source)
         return tasks
     blanks = tasks.count(blank)
     partial = tasks.per_entry((blanks > 0) & (blanks < tasks.sizes))
@@ -177,18 +176,6 @@ def _settle_unranked(entries: Entries, tasks: Tasks, source: DataSource) -> Task
             "use `unranked: middle`; otherwise correct the answer.",
         )
     return tasks
-
-
-def _refuse_missing_rows(entries: Entries, tasks: Tasks, source: DataSource) -> None:
-    """With no blank or tie for `unranked` to speak of, it was meant for items without a row."""
-    short = tasks.sizes < len(entries.alternatives)
-    meant = source.layout == "long" and source.unranked in ("last", "middle")
-    if meant and short.any() and tasks.tie_sizes.max() == 1:
-        raise entries.error(
-            tasks.entry[tasks.start[short.argmax()]],
-            "this answer lacks rows for some alternatives. If they were on offer, give each a row "
-            f"with an empty rank. If not, remove `unranked: {source.unranked}`.",
-        )
 
 
 def _blanks_into_gap(entries: Entries, tasks: Tasks, blank: Flags, after_gap: Flags) -> Tasks:

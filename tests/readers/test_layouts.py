@@ -119,11 +119,6 @@ def test_choice_sets_and_task_counts_vary_and_people_keep_file_order(read, answe
     assert answers(reading) == ["B A", "C AB", "E D"]
 
 
-def test_top_k_without_rows_for_the_rest_is_not_read_as_varying_choice_sets(read):
-    with pytest.raises(InputError, match="lacks rows"):
-        read("id,alt,rank\n1,A,1\n1,B,2\n2,C,1\n2,A,2\n", unranked="last")
-
-
 def test_wide_rows_of_one_person_need_a_task(read):
     text = "who,round,A,B\nx,1,1,2\ny,1,2,1\nx,2,2,1\n"
     keys = {"layout": "ranks", "id": "who", "rank": ["A", "B"]}

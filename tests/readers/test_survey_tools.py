@@ -1,6 +1,7 @@
 import csv
 import io
 
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -30,7 +31,10 @@ Respondent ID,Collector ID,Rank these,,,Age
 
 
 def as_workbook(text, path):
-    pd.DataFrame(csv.reader(io.StringIO(text))).to_excel(path, header=False, index=False)
+    book = openpyxl.Workbook()
+    for row in csv.reader(io.StringIO(text)):
+        book.active.append(row)
+    book.save(path)
     return path
 
 
