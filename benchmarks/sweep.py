@@ -16,7 +16,7 @@ from benchmarks.cases import (
 from benchmarks.harness import Result, Timed, faster, median_seconds, race, slower
 from benchmarks.peers import statsmodels, xlogit
 from rankstudy.data import Dataset
-from rankstudy.models.ranked.integration import forget_draws
+from rankstudy.models.ranked.draws import forget_draws
 
 # People, alternatives, tasks per person
 FIXED = [(50, 3, 1), (200, 8, 1), (1000, 3, 1), (1000, 30, 1), (2000, 5, 6), (100_000, 5, 1)]

@@ -1,7 +1,7 @@
 """Mixing distributions. One entry in `DISTRIBUTIONS` serves configs, simulators and models.
 
 A coefficient is `location + spread × z`, or plus or minus the exponential of that, where the
-standard variate z has mean 0 and variance 1.
+standard variate z is symmetric about 0 and has variance 1.
 """
 
 from collections.abc import Callable

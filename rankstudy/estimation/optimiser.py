@@ -12,10 +12,19 @@ from rankstudy.models.likelihood import Evaluation, Likelihood
 
 MAX_ITERATIONS = 200
 MAX_STALLS = 8  # long steps that gain nothing: the mark of a flat or ever-rising likelihood
-GAIN_TOLERANCE = 1e-7  # gradient × step: the squared distance to the optimum, in standard errors
-STEP_TOLERANCE = 1e-4  # the last step is still taken, which leaves about the square of this
 ON_BOUND = 1e-6
 FIRST_RADIUS = 3.0
+
+
+class Tolerance(NamedTuple):
+    """An ascent ends with a step that is within both."""
+
+    gain: float  # gradient × step: the squared distance to the optimum, in standard errors
+    step: float  # the last step is still taken, which leaves about the square of this
+
+
+EXACT = Tolerance(gain=1e-7, step=1e-4)
+ROUGH = Tolerance(gain=0.03, step=0.05)  # enough for a start
 
 
 class Point(NamedTuple):
@@ -39,7 +48,7 @@ class Ascent(NamedTuple):
     converged: bool
 
 
-def maximise(likelihood: Likelihood, theta: Floats) -> Ascent:
+def maximise(likelihood: Likelihood, theta: Floats, tolerance: Tolerance = EXACT) -> Ascent:
     point = _point(likelihood, np.maximum(theta, likelihood.lower))
     radius, stalls = FIRST_RADIUS, 0
     if not _is_finite(point):
@@ -47,8 +56,8 @@ def maximise(likelihood: Likelihood, theta: Floats) -> Ascent:
     for _ in range(MAX_ITERATIONS):
         step = _bounded_step(point)
         gain, length = float(point.evaluation.gradient.dot(step)), abs(step[idamax(step)])
-        stalls = stalls + 1 if gain < GAIN_TOLERANCE else 0
-        if stalls and length < STEP_TOLERANCE:
+        stalls = stalls + 1 if gain < EXACT.gain else 0
+        if gain < tolerance.gain and length < tolerance.step:
             following = None if likelihood.concave else _escape(point)
             if following is None:
                 return Ascent(_after_last_step(point, step, gain), True)
@@ -74,6 +83,10 @@ def is_positive_definite(matrix: Floats) -> bool:
     return not (matrix.size and dpotrf(matrix)[1])
 
 
+def _least(values: Floats) -> float:
+    return values[values.argmin()]  # several times quicker than `min` on a short array
+
+
 def _point(likelihood: Likelihood, theta: Floats) -> Point:
     likelihood = likelihood.adapted(theta)
     return Point(likelihood, theta, likelihood.evaluate(theta))
@@ -86,7 +99,7 @@ def _is_finite(point: Point) -> bool:
 
 def _moved(point: Point, step: Floats) -> Floats:
     theta, lower = point.theta + step, point.likelihood.lower
-    if not point.likelihood.is_bounded:
+    if not point.likelihood.is_bounded or _least(theta - lower) >= ON_BOUND:
         return theta
     return np.where((theta < lower + ON_BOUND) & (step <= 0), lower, theta)
 
@@ -114,8 +127,10 @@ def _bounded_step(point: Point) -> Floats:
     if not point.likelihood.is_bounded:
         return _newton(-hessian, gradient)[0]
     room = point.theta - point.likelihood.lower
+    if _least(room) > 0 and _least(room + (step := _newton(-hessian, gradient)[0])) >= 0:
+        return step
     step = np.zeros(len(room))
-    loose = (room > 0) | (gradient > GAIN_TOLERANCE)
+    loose = (room > 0) | (gradient > EXACT.gain)
     free, information, slope = loose.nonzero()[0], -submatrix(hessian, loose), gradient[loose]
     while len(free):
         direction, information = _newton(information, slope)
@@ -150,6 +165,8 @@ def _line_search(point: Point, step: Floats, least_gain: float = 0.0) -> Point |
 def _escape(point: Point) -> Point | None:
     """A higher point near a stationary one that is no maximum, such as a spread of zero."""
     _, gradient, hessian = point.evaluation
+    if is_positive_definite(-hessian):
+        return None
     # A bound holds a parameter if the slope there outweighs any upward curvature close by.
     loose = point.free | (gradient + 0.1 * np.maximum(np.diag(hessian), 1) > 0)
     information = -submatrix(hessian, loose)

@@ -1,13 +1,15 @@
 """From several starting points to the best optimum."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
+from rankstudy.data import Floats
 from rankstudy.estimation.identification import flat_parameters
-from rankstudy.estimation.optimiser import Ascent, maximise
+from rankstudy.estimation.optimiser import EXACT, ROUGH, Ascent, Tolerance, maximise
 from rankstudy.models.likelihood import Likelihood, Solver
 
 SAME_OPTIMUM = 2e-3  # in log-likelihood; starts may end on different quadrature grids
@@ -23,22 +25,34 @@ class Search(NamedTuple):
 
 
 def search(likelihood: Likelihood, solve: Solver, wanted: int | None, seed: int) -> Search:
-    """Try the family's own starts, then random ones if asked or if those ended apart."""
-    ascents = [maximise(likelihood, theta) for theta in islice(likelihood.starts(solve), wanted)]
-    rng = None
-    while len(ascents) < (wanted or _starts_needed(likelihood, ascents)):
-        rng = rng or np.random.default_rng(seed)
-        start = likelihood.random_start(_best(ascents).end.theta, rng)
-        ascents.append(maximise(likelihood, start))
-    ascents += [
-        maximise(likelihood, theta) for theta in likelihood.restarts(_best(ascents).end.theta)
-    ]
+    if rough := likelihood.rough():
+        explored = _explore(rough, rough.starts(solve), None, seed, ROUGH)
+        starts: Iterable[Floats] = [_best(explored).end.theta]
+    else:
+        starts = likelihood.starts(solve)
+    ascents = _explore(likelihood, starts, wanted, seed, EXACT)
     best = _verified(_best(ascents))
     for theta, loglik in likelihood.nested_optima(solve):
         if _value(best) < loglik - SAME_OPTIMUM:
             ascents.append(maximise(likelihood, theta))
             best = _best([best, _verified(ascents[-1])])
     return Search(best, len(ascents), len(_at_best(ascents)))
+
+
+def _explore(
+    likelihood: Likelihood,
+    starts: Iterable[Floats],
+    wanted: int | None,
+    seed: int,
+    tolerance: Tolerance,
+) -> list[Ascent]:
+    """Try the given starts, then random ones if asked or if those ended apart."""
+    climb = partial(maximise, likelihood, tolerance=tolerance)
+    ascents, rng = [climb(theta) for theta in islice(starts, wanted)], None
+    while len(ascents) < (wanted or _starts_needed(likelihood, ascents)):
+        rng = rng or np.random.default_rng(seed)
+        ascents.append(climb(likelihood.random_start(_best(ascents).end.theta, rng)))
+    return ascents + [climb(theta) for theta in likelihood.restarts(_best(ascents).end.theta)]
 
 
 def _value(ascent: Ascent) -> float:
@@ -52,6 +66,8 @@ def _at_best(ascents: Sequence[Ascent]) -> list[Ascent]:
 
 
 def _best(ascents: Sequence[Ascent]) -> Ascent:
+    if len(ascents) == 1:
+        return ascents[0]
     return max(_at_best(ascents), key=lambda ascent: (ascent.converged, _value(ascent)))
 
 

@@ -126,6 +126,8 @@ if_equal = _primitive(  # and zero otherwise
 _into_exponent = _primitive("_into_exponent", 1, _on_bits("shl", 52))
 _out_of_exponent = _primitive("_out_of_exponent", 1, _on_bits("lshr", 52))
 _as_large_integer = _primitive("_as_large_integer", 1, _on_bits("or_", 0x433 << 52))
+_fraction_bits = _primitive("_fraction_bits", 1, _on_bits("and_", (1 << 52) - 1))
+_above_one = _primitive("_above_one", 1, _on_bits("or_", 0x3FF << 52))
 
 
 class _LaneArrayType(types.Array):
@@ -168,21 +170,21 @@ def _store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 _intrinsic: Any = intrinsic  # its own annotations count the typing context as an argument
 
 
-def _view(array: Any, result: Any, resize: Callable[[list[Any]], list[Any]]) -> Any:
+@_intrinsic
+def as_lanes(context: Any, array: Any) -> Any:
+    """View a contiguous float array, whose last axis has length `WIDTH`, as lanes."""
+    result = _LaneArrayType(array.ndim - 1)
+
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         source = context.make_array(array)(context, builder, values[0])
         target = context.make_array(result)(context, builder)
-        shape = resize(cgutils.unpack_tuple(builder, source.shape))
-        strides = [cgutils.intp_t(8 * WIDTH if result.dtype == _lanes else 8)]
-        for size in shape[:0:-1]:
-            strides.insert(0, builder.mul(strides[0], size))
-        data = builder.bitcast(source.data, target.data.type)
+        strides = cgutils.unpack_tuple(builder, source.strides)[:-1]
         context.populate_array(
             target,
-            data=data,
-            shape=shape,
+            data=builder.bitcast(source.data, target.data.type),
+            shape=cgutils.unpack_tuple(builder, source.shape)[:-1],
             strides=strides,
-            itemsize=strides[-1],
+            itemsize=cgutils.intp_t(8 * WIDTH),
             meminfo=source.meminfo,
         )
         return impl_ret_borrowed(context, builder, result, target._getvalue())
@@ -191,16 +193,21 @@ def _view(array: Any, result: Any, resize: Callable[[list[Any]], list[Any]]) -> 
 
 
 @_intrinsic
-def as_lanes(context: Any, array: Any) -> Any:
-    """View a contiguous float array, whose last axis has length `WIDTH`, as lanes."""
-    return _view(array, _LaneArrayType(array.ndim - 1), lambda shape: shape[:-1])
+def pick_up(context: Any, singles: Any, starts: Any, offset: Any) -> Any:
+    """singles.flat[starts + offset], from a float32 array and one start for each lane."""
 
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        source = builder.gep(
+            context.make_array(singles)(context, builder, values[0]).data, [values[2]]
+        )
+        first = context.make_array(starts)(context, builder, values[1]).data
+        result = ir.VectorType(ir.FloatType(), WIDTH)(ir.Undefined)
+        for lane in map(ir.IntType(32), range(WIDTH)):
+            address = builder.gep(source, [builder.load(builder.gep(first, [lane]))])
+            result = builder.insert_element(result, builder.load(address), lane)
+        return builder.fpext(result, _DOUBLES)
 
-@_intrinsic
-def as_floats(context: Any, array: Any) -> Any:
-    """View lanes as floats, with a last axis that runs over the people of the block."""
-    result = types.Array(types.float64, array.ndim + 1, "C")
-    return _view(array, result, lambda shape: [*shape, cgutils.intp_t(WIDTH)])
+    return _lanes(singles, starts, types.int64), emit
 
 
 def _addresses(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -243,7 +250,7 @@ def scatter(context: Any, array: Any, position: Any, value: Any) -> Any:
 # The C library's exp and log take one number at a time. These are as exact, to 2 units in the
 # last place, and stay in the vector registers.
 _TWO_TO_52 = 2.0**52
-_LN2 = scalar_log(2)
+LN2 = scalar_log(2)
 _LN2_HIGH, _LN2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10
 _EXPM1_SERIES = tuple(1 / factorial(n) for n in range(12, 0, -1))
 _ATANH_SERIES = tuple(2 / n for n in range(19, 0, -2))
@@ -262,32 +269,48 @@ def _polynomial(coefficients: tuple[float, ...], x: Lanes) -> Lanes:
 
 
 @step
-def _split_exp(x: Lanes) -> tuple[Lanes, Lanes]:
-    """A power of two p and an excess e, with exp(x) = p (1 + e). x is kept within ±700."""
-    x = minimum(700.0, maximum(-700.0, x))
-    biased = x * (1 / _LN2) + (_TWO_TO_52 + 1023)  # adding 2^52 rounds to a whole number
-    whole = biased - (_TWO_TO_52 + 1023)
-    rest = x - whole * _LN2_HIGH - whole * _LN2_LOW
-    return _into_exponent(biased), rest * _polynomial(_EXPM1_SERIES, rest)
+def two_to(whole: Lanes) -> Lanes:
+    """For a whole number up to 1,000. One below -1,000 counts as that."""
+    return _into_exponent(maximum(-1000.0, whole) + (_TWO_TO_52 + 1023))
 
 
 @step
-def exp(x: Lanes) -> Lanes:
-    power, excess = _split_exp(x)
-    return power + power * excess
+def _exponent(x: Lanes) -> Lanes:
+    return _as_large_integer(_out_of_exponent(x)) - (_TWO_TO_52 + 1023)
+
+
+@step
+def split(x: Lanes) -> tuple[Lanes, Lanes]:
+    """A mantissa from 1 to 2 and a whole exponent, with x = mantissa × 2^exponent."""
+    return _above_one(_fraction_bits(x)), _exponent(x)
+
+
+@step
+def split_exp(x: Lanes) -> tuple[Lanes, Lanes]:
+    """A small excess and a whole exponent, with exp(x) = (1 + excess) × 2^exponent."""
+    x = maximum(-1e12, x)
+    whole = x * (1 / LN2) + 1.5 * _TWO_TO_52 - 1.5 * _TWO_TO_52  # which rounds
+    rest = x - whole * _LN2_HIGH - whole * _LN2_LOW
+    return rest * _polynomial(_EXPM1_SERIES, rest), whole
 
 
 @step
 def exp_and_complement(x: Lanes) -> tuple[Lanes, Lanes]:
-    """exp(x) and 1 - exp(x), the second without cancellation near zero."""
-    power, excess = _split_exp(x)
+    """exp(x) and 1 - exp(x), the second without cancellation near zero. x is kept within ±693."""
+    excess, whole = split_exp(minimum(693.0, x))
+    power = two_to(whole)
     return power + power * excess, (1.0 - power) - power * excess
+
+
+@step
+def exp(x: Lanes) -> Lanes:
+    return exp_and_complement(x)[0]
 
 
 @step
 def log(x: Lanes) -> Lanes:
     """For x between 1e-300 and 1e300."""
-    whole = _as_large_integer(_out_of_exponent(x * _ROOT_TWO)) - (_TWO_TO_52 + 1023)
-    near_one = x * _into_exponent((_TWO_TO_52 + 1023) - whole)
+    whole = _exponent(x * _ROOT_TWO)
+    near_one = x * two_to(-whole)
     ratio = (near_one - 1.0) / (near_one + 1.0)
-    return whole * _LN2 + ratio * _polynomial(_ATANH_SERIES, ratio * ratio)
+    return whole * LN2 + ratio * _polynomial(_ATANH_SERIES, ratio * ratio)

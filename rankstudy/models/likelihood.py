@@ -106,6 +106,10 @@ class Likelihood(ABC):
         """Why an optimum at θ cannot be trusted, with a remedy."""
         return None
 
+    def rough(self) -> Self | None:
+        """A much quicker approximation, whose optimum is then the only start."""
+        return None
+
     def adapted(self, theta: Floats) -> Self:
         """This likelihood, with any numerical integration set up for θ. May return itself."""
         return self

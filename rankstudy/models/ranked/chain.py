@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from rankstudy.data import Floats
 from rankstudy.models.compiling import step
-from rankstudy.models.lanes import LaneArray, Lanes, as_lanes, scatter
+from rankstudy.models.lanes import LaneArray, Lanes, as_lanes, maximum, minimum, scatter
 from rankstudy.models.ranked.block import Block, clear
 
 
@@ -77,12 +77,14 @@ def _curve(block: Block, first: int, last: int, k: int) -> None:
 
 @step
 def _move_curvature_to_slots(block: Block, t: int) -> None:
-    """Afterwards, the task's curvature is `by_slot_pair` plus its transpose."""
+    """Fill the upper triangle of `by_slot_pair` with a task's curvature."""
     source, first = block.source[t], block.first_row[t]
     size, slots = block.first_row[t + 1] - first, block.answers.slots
     slot, corner = as_lanes(block.answers.slot), 0.0
     _curve(block, first, first + size, -1)  # with the last alternative, each row sums to zero
-    clear(block.by_slot_pair, slots, slots)
+    for i in range(slots):
+        for j in range(i, slots):
+            block.by_slot_pair[i, j] = 0.0
     for i in range(size + 1):
         for j in range(i, size + 1):
             if j < size:
@@ -92,22 +94,21 @@ def _move_curvature_to_slots(block: Block, t: int) -> None:
                 corner -= entry
             else:
                 entry = corner
-            position = slot[source + i] * float(slots) + slot[source + j]
-            scatter(block.by_slot_pair, position, entry * (0.5 if i == j else 1.0))
+            a, b = slot[source + i], slot[source + j]
+            scatter(block.by_slot_pair, minimum(a, b) * float(slots) + maximum(a, b), entry)
 
 
 @step
 def _add_slot_pairs(block: Block, source: int, weight: Lanes, hessian: LaneArray) -> None:
     answers, pair = block.answers, block.by_slot_pair
-    values, slot_of, own = as_lanes(answers.values), answers.slot_of, block.by_slot
+    values, slot_of = as_lanes(answers.values), answers.slot_of
     for j in range(len(slot_of)):
         if not answers.is_dense[j]:
             weighted = weight * values[answers.covariate_of[j], source]
-            for slot in range(answers.slots - 1):
-                own[0, slot] = weighted * (pair[slot_of[j], slot] + pair[slot, slot_of[j]])
             for k in range(j, len(slot_of)):
                 if not answers.is_dense[k]:
-                    hessian[j, k] += own[0, slot_of[k]] * values[answers.covariate_of[k], source]
+                    entry = pair[min(slot_of[j], slot_of[k]), max(slot_of[j], slot_of[k])]
+                    hessian[j, k] += weighted * entry * values[answers.covariate_of[k], source]
 
 
 @step

@@ -10,13 +10,15 @@ from numpy.typing import NDArray
 from rankstudy.data import Floats, Ints
 from rankstudy.models.compiling import step
 from rankstudy.models.lanes import (
+    LN2,
     WIDTH,
     LaneArray,
-    as_floats,
     exp,
     log,
     maximum,
     minimum,
+    pick_up,
+    two_to,
 )
 from rankstudy.models.ranked.block import (
     Answers,
@@ -47,7 +49,7 @@ class Nodes(NamedTuple):
     variates: NDArray[np.float32]
     first: Ints  # per person
     sizes: Ints  # per block
-    log_weights: Floats
+    weights: Floats
     first_weight: Ints  # per block
     most: int
 
@@ -57,14 +59,18 @@ class Drawn(NamedTuple):
 
     variates: LaneArray  # nodes × variates
     tastes: LaneArray  # nodes × tastes
-    chance: Floats  # classes
+    first: Ints  # per lane, where the person's variates start
+    chance: Floats  # classes × (mantissa, exponent)
 
 
 @register_jitable
 def new_drawn(mixture: Mixture, nodes: int) -> Drawn:
     tastes = len(mixture.column)
     return Drawn(
-        new_lanes(nodes, tastes + 1), new_lanes(nodes, tastes), np.empty(len(mixture.reach))
+        new_lanes(nodes, tastes + 1),
+        new_lanes(nodes, tastes),
+        np.empty(WIDTH, np.int64),
+        np.empty((len(mixture.reach), 2)),
     )
 
 
@@ -73,13 +79,11 @@ def draw_tastes(
     answers: Answers, mixture: Mixture, nodes: Nodes, index: int, spreads: Floats, drawn: Drawn
 ) -> None:
     variates, tastes, count = drawn.variates, drawn.tastes, len(mixture.column)
-    by_person = as_floats(variates)
     for lane in range(WIDTH if count else 0):
-        first = nodes.first[answers.members[index, lane]]
-        for d in range(count):
-            for node in range(nodes.sizes[index]):
-                by_person[node, d, lane] = nodes.variates[np.uint64(first + node), d]
+        drawn.first[lane] = nodes.first[answers.members[index, lane]] * count
     for node in range(nodes.sizes[index]):
+        for d in range(count):
+            variates[node, d] = pick_up(nodes.variates, drawn.first, node * count + d)
         variates[node, count] = 1.0
         for d in range(count):
             total = 0.0
@@ -91,15 +95,16 @@ def draw_tastes(
 
 @step
 def set_chance(block: Block, tasks: int, mixture: Mixture, chance: Floats) -> None:
-    """Per class, the log probability that the places it fills at random agree with the answers."""
+    """Per class, the probability that the places it fills at random agree with the answers."""
     for c in range(len(chance)):
-        chance[c] = 0.0
+        product, exponent = 1.0, 0
         for t in range(tasks):
             first, last = block.first_row[t], block.first_row[t + 1]
-            product = 1.0
             for row in range(first + mixture.reach[c], min(first + mixture.depth, last)):
                 product *= (block.tie_end[row] - row) / (last + 1 - row)
-            chance[c] += math.log(product)
+            product, carried = math.frexp(product)
+            exponent += carried
+        chance[c, 0], chance[c, 1] = product, exponent
 
 
 @step
@@ -134,12 +139,13 @@ def set_components(
     race: Race,
     drawn: Drawn,
 ) -> None:
-    """The log of each node's weight times the answers' probability there, in each class."""
+    """Each node's weight times the answers' probability there, in each class."""
     tied = has_ties(block, tasks)
     for node in range(nodes.sizes[index]):
-        log_weight = nodes.log_weights[nodes.first_weight[index] + node]
+        weight = nodes.weights[nodes.first_weight[index] + node]
         for c in range(len(mixture.reach)):
-            stages.likelihood[node, c] = log_weight + drawn.chance[c]
+            stages.likelihood[node, c], stages.exponent[node, c] = weight, drawn.chance[c, 1]
+            stages.likelihood[node, c] *= drawn.chance[c, 0]
         set_utilities(block, tasks, mixture, node, stages, drawn)
         for t in range(tasks):
             first, last = block.first_row[t], block.first_row[t + 1]
@@ -151,20 +157,17 @@ def set_components(
 @step
 def normalise(stages: Stages, count: int, shares: Floats, loglik: LaneArray, index: int) -> None:
     """Sum the mixture, and divide its components by the sum. Shares of zero keep their slope."""
-    likelihood = stages.likelihood
-    if count * len(shares) == 1:
-        loglik[index], likelihood[0, 0] = likelihood[0, 0], 1.0
-        return
+    likelihood, exponent = stages.likelihood, stages.exponent
     top, total = -math.inf, 0.0
     for c in range(len(shares)):
         for node in range(count if shares[c] > 0 else 0):
-            top = maximum(top, likelihood[node, c])
+            top = maximum(top, exponent[node, c])
     for node in range(count):
         for c in range(len(shares)):
             # The floor keeps denormal numbers, which are slow, out of the derivatives.
-            likelihood[node, c] = exp(minimum(200.0, maximum(-200.0, likelihood[node, c] - top)))
+            likelihood[node, c] *= two_to(minimum(290.0, maximum(-290.0, exponent[node, c] - top)))
             total += shares[c] * likelihood[node, c]
-    loglik[index] = top + log(total)
+    loglik[index] = top * LN2 + log(total)
     inverse = 1.0 / total
     for node in range(count):
         for c in range(len(shares)):

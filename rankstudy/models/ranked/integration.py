@@ -1,11 +1,7 @@
 """Nodes for integrating over tastes: quadrature for one, low-discrepancy draws for any number."""
 
-from collections import deque
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import count
-from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,22 +11,15 @@ from rankstudy.distributions import Distribution
 from rankstudy.errors import InputError
 from rankstudy.models.ranked.block import Answers
 from rankstudy.models.ranked.components import Nodes
+from rankstudy.models.ranked.draws import sequence
 from rankstudy.settings.ranked_models import Draws
 
 DEFAULT_DRAWS = Draws(sobol=512)
 MAX_VARIATES = 2**30  # people × draws × tastes; 4 GB
-MAX_KEPT_VARIATES = 2**22
-HALTON_SKIP = 100  # as in mlogit and xlogit, so that results agree digit for digit
-DRAWS_AT_ONCE = 2**13
-CHORDS = 2**16
-PRIMES = [n for n in range(2, 200) if all(n % divisor for divisor in range(2, n))]
 
 LEVEL_RATIO = 2**0.25  # between the spacings of successive grids
 MAX_LEVEL = 36
 MAX_STEEPNESS = 600  # spread × sharpness: what the finest grid resolves
-
-_in_use: WeakValueDictionary[object, NDArray[np.float32]] = WeakValueDictionary()
-_kept: deque[NDArray[np.float32]] = deque(maxlen=4)  # keeps small sequences in `_in_use`
 
 
 @dataclass(frozen=True)
@@ -49,7 +38,7 @@ def steepest_resolved(draws: int) -> float:
 def single_node(answers: Answers) -> Nodes:
     zeros = np.zeros(answers.members.size, np.int64)
     blocks = len(answers.members)
-    return Nodes(np.zeros((1, 0), np.float32), zeros, zeros[:blocks] + 1, np.zeros(1), zeros, 1)
+    return Nodes(np.zeros((1, 0), np.float32), zeros, zeros[:blocks] + 1, np.ones(1), zeros, 1)
 
 
 def sharpness(values: Floats, data: Rankings) -> Floats:
@@ -68,11 +57,11 @@ def quadrature(answers: Answers, sharp: Floats, distribution: Distribution, grid
     density = np.sqrt(1.3 + 0.7 * (grid.spread * sharp[answers.members].max(axis=1)) ** 2)
     levels = np.ceil(np.log(density) / np.log(LEVEL_RATIO)) + 2 * grid.refinements
     levels = np.minimum(levels, MAX_LEVEL).astype(np.int64)
-    variates, log_weights, starts = _ladder(distribution, int(levels.max()), grid.refinements)
+    variates, weights, starts = _ladder(distribution, int(levels.max()), grid.refinements)
     first_weight, sizes = starts[levels], np.diff(starts)[levels]
     first = np.empty(len(sharp), np.int64)
     first[answers.members] = first_weight[:, None]
-    return Nodes(variates, first, sizes, log_weights, first_weight, int(sizes.max()))
+    return Nodes(variates, first, sizes, weights, first_weight, int(sizes.max()))
 
 
 @cache
@@ -83,7 +72,7 @@ def _ladder(
     rules = [_rule(distribution, LEVEL_RATIO**level, refinements) for level in range(top + 1)]
     variates, weights = (np.concatenate(part) for part in zip(*rules, strict=True))
     starts = starts_of(np.array([len(nodes) for nodes, _ in rules]))
-    return variates.astype(np.float32)[:, None].copy(), np.log(weights), starts
+    return variates.astype(np.float32)[:, None].copy(), weights, starts
 
 
 @cache
@@ -113,88 +102,21 @@ def simulated(
             f"is over the limit of {MAX_VARIATES:,}. Use fewer `draws`"
         )
     return Nodes(
-        _shared_sequence(people * draws.count, distributions, draws.halton is not None),
+        sequence(people * draws.count, distributions, draws.halton is not None),
         np.arange(people) * draws.count,
         np.full(blocks, draws.count),
-        np.full(draws.count, -np.log(draws.count)),
+        np.full(draws.count, 1 / draws.count),
         np.zeros(blocks, np.int64),
         draws.count,
     )
 
 
-def _sequence(
-    length: int, distributions: tuple[Distribution, ...], halton: bool
-) -> NDArray[np.float32]:
-    variates = np.empty((length, len(distributions)), np.float32)
-    points = (_halton if halton else _sobol)(len(distributions))
-    for start, shares in zip(range(0, length, DRAWS_AT_ONCE), points, strict=False):
-        for d, distribution in enumerate(distributions):
-            own = shares[d][: length - start]
-            variates[start : start + DRAWS_AT_ONCE, d] = _quantiles(distribution, own)
-    return variates
-
-
-def _shared_sequence(
-    length: int, distributions: tuple[Distribution, ...], halton: bool
-) -> NDArray[np.float32]:
-    """Predictions reuse the draws of their fit, and replications those of the one before."""
-    key = (length, distributions, halton)
-    if (variates := _in_use.get(key)) is None:
-        variates = _in_use[key] = _sequence(*key)
-        if variates.size <= MAX_KEPT_VARIATES:
-            _kept.append(variates)
-    return variates
-
-
-def forget_draws() -> None:
-    _in_use.clear()
-
-
-def _sobol(dimensions: int) -> Iterator[list[Floats]]:
-    from scipy.stats import qmc
-
-    engine = qmc.Sobol(dimensions, rng=0)
-    while True:
-        yield list(engine.random(DRAWS_AT_ONCE).T + 2.0**-31)  # never exactly 0
-
-
-def _halton(dimensions: int) -> Iterator[list[Floats]]:
-    for start in count(HALTON_SKIP, DRAWS_AT_ONCE):
-        yield [_mirrored(start, start + DRAWS_AT_ONCE, base) for base in PRIMES[:dimensions]]
-
-
-def _mirrored(start: int, stop: int, base: int) -> Floats:
-    """The numbers from `start` to `stop`, with their digits mirrored about the point."""
-    last_digits = _mirrored_digits(base)
-    period = len(last_digits)
-    if stop <= period:
-        return last_digits[start:stop]
-    leading = _mirrored(start // period, (stop - 1) // period + 1, base)
-    return (leading[:, None] / period + last_digits).ravel()[start % period :][: stop - start]
-
-
-@cache
-def _mirrored_digits(base: int) -> Floats:
-    """The same for all numbers of a few digits."""
-    values = np.zeros(1)
-    while len(values) < 256:
-        values = (values[:, None] + np.arange(base)).ravel() / base
-    return values
-
-
-def _quantiles(distribution: Distribution, shares: Floats) -> Floats:
-    """Interpolated outside the tails, which is quicker and errs by about a float32's rounding."""
-    intercepts, slopes = _chords(distribution)
-    chord = (shares * CHORDS).astype(np.intp)
-    values = intercepts.take(chord) + slopes.take(chord) * shares
-    tails = np.flatnonzero(np.isnan(values))
-    values[tails] = distribution.quantile(shares[tails])
-    return values
-
-
-@cache
-def _chords(distribution: Distribution) -> tuple[Floats, Floats]:
-    knots = np.arange(CHORDS + 1) / CHORDS
-    heights = distribution.quantile(np.where(abs(knots - 0.5) < 0.49, knots, np.nan))
-    slopes = np.diff(heights) * CHORDS
-    return heights[:-1] - slopes * knots[:-1], slopes
+def thinned(draws: Nodes, count: int) -> Nodes:
+    """A stretch of each person's draws. It moves from person to person, so that errors cancel."""
+    stretch = np.arange(len(draws.first)) % (draws.most // count)
+    return draws._replace(
+        first=draws.first + stretch * count,
+        sizes=np.full(len(draws.sizes), count),
+        weights=np.full(count, 1 / count),
+        most=count,
+    )

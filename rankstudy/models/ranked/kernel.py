@@ -53,9 +53,7 @@ def ranked_kernel(
         if len(mean_tastes):
             average_tastes(stages, drawn, count, shares, as_lanes(mean_tastes), index)
         if len(hessian):
-            sum_moments(
-                block, tasks, len(beta), mixture, count, shares, stages, race, drawn, moments
-            )
-            finish(block, tasks, len(beta), count, shares, stages, moments, weights[index], hessian)
+            sum_moments(block, tasks, mixture, count, shares, stages, race, drawn, moments)
+            finish(block, tasks, count, shares, stages, moments, weights[index], hessian)
             add_curvature(block, tasks, weights[index], hessian)
             add_score(moments.score, weights[index], index, totals)

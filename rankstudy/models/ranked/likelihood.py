@@ -22,7 +22,9 @@ from rankstudy.wording import listing
 
 QUADRATURE_TOLERANCE = 1e-3  # on the whole log-likelihood
 HEADROOM = 1.15  # a grid still serves if the spread grows by this much
+FIRST_GRID = Grid(HEADROOM * starts.FIRST_SPREAD)
 LEAST_SPREAD = 0.2
+ROUGH_DRAWS = 32
 RUNAWAY_SPREAD = 50  # one sd of taste then moves a typical utility so far that errors play no part
 RUNAWAY_LOG_SPREAD = 6
 SIMULATION_NOISE = 1e-3  # the curvature that draws alone can lend to a flat ridge
@@ -49,16 +51,16 @@ class RankedLikelihood(KernelLikelihood):
             self.simplification = "Fewer `classes` may also help, above all without class 0."
         covariates = (self.design.column(k, data) for k in tastes.coefficients)
         self.sharpness = [integration.sharpness(covariate, data) for covariate in covariates]
-        if len(tastes) == 1 and model.draws is None:
-            self.answers = pack(data, self.design, tastes.coefficients, self.sharpness[0])
-            self._use(Grid(HEADROOM * starts.FIRST_SPREAD))
+        sort_by = self.sharpness[0] if len(tastes) == 1 else None
+        self.answers = pack(data, self.design, tastes.coefficients, sort_by)
+        if not tastes:
+            self.nodes = integration.single_node(self.answers)
+        elif len(tastes) == 1 and model.draws is None:
+            self._use(FIRST_GRID)
         else:
-            self.answers = pack(data, self.design, tastes.coefficients)
             draws = model.draws or integration.DEFAULT_DRAWS
-            self.nodes = (
-                integration.simulated(self.answers, len(data.people), tastes.distributions, draws)
-                if tastes
-                else integration.single_node(self.answers)
+            self.nodes = integration.simulated(
+                self.answers, len(data.people), tastes.distributions, draws
             )
 
     def fill(self, theta: Floats, totals: Totals, mean_tastes: Floats = _NO_TASTES) -> None:
@@ -148,6 +150,15 @@ class RankedLikelihood(KernelLikelihood):
         tastes = self.parameters.tastes
         locations = np.minimum(coefficients[list(tastes.coefficients)], 3)
         return spreads[: len(tastes)] * np.exp(abs(tastes.signs) * locations)
+
+    def rough(self) -> Self | None:
+        if len(self.parameters.tastes) == 1:
+            return None if self.grid else self._with(FIRST_GRID)
+        if self.nodes.most <= 2 * ROUGH_DRAWS:
+            return None
+        other = copy(self)
+        other.nodes = integration.thinned(self.nodes, ROUGH_DRAWS)
+        return other
 
     def adapted(self, theta: Floats) -> Self:
         if self.grid is None:

@@ -1,7 +1,8 @@
 """The derivatives of a mixture's log-likelihood, from those of its components.
 
 The score is the posterior mean of the components' scores. The Hessian is the posterior mean of
-their Hessians plus the posterior variance of their scores.
+their Hessians plus the posterior variance of their scores. With one task, a score's square is taken
+by the utilities, and passes through the chain rule along with the Hessian.
 """
 
 from typing import NamedTuple
@@ -27,14 +28,15 @@ class Moments(NamedTuple):
     taste_curvature: LaneArray  # tastes × tastes
     score: LaneArray  # classes × coordinates; in the end, row 0 holds the person's score
     class_scores: LaneArray  # classes × coordinates
-    second: LaneArray  # coordinates × coordinates, upper triangle
+    second: LaneArray  # parameters × parameters, upper triangle
     projected: LaneArray  # classes × parameters
 
 
 @register_jitable
 def new_moments(answers: Answers, mixture: Mixture) -> Moments:
     tastes, classes = len(mixture.column), len(mixture.reach)
-    size = max(len(answers.covariate_of), answers.most_alternatives) + len(mixture.taste)
+    parameters = len(answers.covariate_of) + len(mixture.taste)
+    size = max(parameters, answers.most_alternatives + len(mixture.taste))
     return Moments(
         new_row(len(mixture.taste)),
         new_lanes(classes, tastes),
@@ -42,22 +44,21 @@ def new_moments(answers: Answers, mixture: Mixture) -> Moments:
         new_lanes(tastes, tastes),
         new_lanes(classes, size + classes),
         new_lanes(classes, size),
-        new_lanes(size, size),
+        new_lanes(parameters, parameters),
         new_lanes(classes, size),
     )
 
 
 @step
-def _coordinates(block: Block, tasks: int, linear: int) -> int:
+def _coordinates(block: Block, tasks: int) -> int:
     """Scores are summed per utility if a person has one task, and else per coefficient."""
-    return block.first_row[1] if tasks == 1 else linear
+    return block.first_row[1] if tasks == 1 else len(block.x)
 
 
 @step
 def sum_moments(
     block: Block,
     tasks: int,
-    linear: int,
     mixture: Mixture,
     count: int,
     shares: Floats,
@@ -66,10 +67,12 @@ def sum_moments(
     drawn: Drawn,
     moments: Moments,
 ) -> None:
-    offset, tied = _coordinates(block, tasks, linear), has_ties(block, tasks)
-    size = offset + len(mixture.taste)
+    offset, tied = _coordinates(block, tasks), has_ties(block, tasks)
+    size, is_mixture = offset + len(mixture.taste), count * len(shares) > 1
     clear(moments.class_scores, len(shares), size)
-    clear(moments.second, size if count * len(shares) > 1 else 0, size)
+    for j in range(0 if tasks > 1 and is_mixture else len(block.x), len(moments.second)):
+        for i in range(j, len(moments.second)):
+            moments.second[j, i] = 0.0
     for node in range(count):
         for c in range(len(shares)):
             stages.posterior[c] = shares[c] * stages.likelihood[node, c]
@@ -83,9 +86,31 @@ def sum_moments(
             set_stage_derivatives(block, stages, node, first, last)
             if tied:
                 add_ties(block, stages, race, node, first, last, tied)
-            _add_mean_curvature(block, first, last, offset, mixture, stages, moments)
+            if tasks == 1 and is_mixture:
+                _add_squared_slopes(stages, last)
+            _add_mean_curvature(block, first, last, mixture, stages, moments)
         for c in range(len(shares)):
-            _add_scores(block, tasks, offset, mixture, node, c, count, stages, drawn, moments)
+            if mixture.reach[c] > 0:
+                _add_scores(block, tasks, offset, mixture, node, c, stages, drawn, moments)
+                if tasks > 1 and is_mixture:
+                    _add_squared_score(stages.posterior[c], c, size, moments)
+
+
+@step
+def _add_squared_slopes(stages: Stages, rows: int) -> None:
+    for c in range(len(stages.reach)):
+        for i in range(rows if stages.reach[c] > 0 else 0):
+            weighted = stages.posterior[c] * stages.slopes[c, i]
+            for distance in range(rows - i):
+                stages.curvature[i, distance] += weighted * stages.slopes[c, i + distance]
+
+
+@step
+def _add_squared_score(posterior: Lanes, c: int, size: int, moments: Moments) -> None:
+    for j in range(size):
+        weighted = posterior * moments.score[c, j]
+        for i in range(j, size):
+            moments.second[j, i] += weighted * moments.score[c, i]
 
 
 @step
@@ -93,13 +118,12 @@ def _add_mean_curvature(
     block: Block,
     first: int,
     last: int,
-    offset: int,
     mixture: Mixture,
     stages: Stages,
     moments: Moments,
 ) -> None:
     """Add one task's curvature at one node: in the utilities, and through them in the tastes."""
-    size, curvature, x = last - first, stages.curvature, block.x
+    size, curvature, x, linear = last - first, stages.curvature, block.x, len(block.x)
     for i in range(size):
         for distance in range(size - i):
             block.curvature[first + i, distance] += curvature[i, distance]
@@ -123,7 +147,7 @@ def _add_mean_curvature(
             block.cross[m, first + i] += rate * moments.curved[i, d]
         for n in range(m + 1):
             shared = moments.taste_curvature[d, mixture.taste[n]]
-            moments.second[offset + n, offset + m] += rate * moments.rates[n] * shared
+            moments.second[linear + n, linear + m] += rate * moments.rates[n] * shared
 
 
 @step
@@ -134,15 +158,13 @@ def _add_scores(
     mixture: Mixture,
     node: int,
     c: int,
-    count: int,
     stages: Stages,
     drawn: Drawn,
     moments: Moments,
 ) -> None:
-    """Add the score of one class at one node, and its outer product."""
-    if mixture.reach[c] == 0:
-        return
+    """Set the score of one class at one node, and add it to the class' sum."""
     rows, score, posterior = block.first_row[tasks], moments.score, stages.posterior[c]
+    linear = len(block.x)
     if tasks == 1:
         for row in range(rows):
             score[c, row] = stages.slopes[c, row]
@@ -159,19 +181,15 @@ def _add_scores(
         for n in range(m + 1 if mixture.sign[d] else 0):  # an exponential has its own curvature
             if mixture.taste[n] == d:
                 variate = drawn.variates[node, mixture.variate[n]]
-                moments.second[offset + n, offset + m] += posterior * score[c, offset + m] * variate
+                moments.second[linear + n, linear + m] += posterior * score[c, offset + m] * variate
     for i in range(offset + len(mixture.taste)):
         moments.class_scores[c, i] += stages.likelihood[node, c] * score[c, i]
-        weighted = posterior * score[c, i]
-        for j in range(i + 1 if count * len(mixture.reach) > 1 else 0):
-            moments.second[j, i] += weighted * score[c, j]
 
 
 @step
 def finish(
     block: Block,
     tasks: int,
-    linear: int,
     count: int,
     shares: Floats,
     stages: Stages,
@@ -180,8 +198,8 @@ def finish(
     hessian: LaneArray,
 ) -> None:
     """Leave the person's score in `moments.score`, and add the variance of the scores."""
-    offset, nonlinear = _coordinates(block, tasks, linear), len(block.cross)
-    size, score = linear + nonlinear, moments.score
+    offset, linear = _coordinates(block, tasks), len(block.x)
+    size, score = linear + len(block.cross), moments.score
     for c in range(len(shares)):
         if tasks == 1:
             project(block, tasks, moments.class_scores, c, moments.projected)
@@ -194,14 +212,9 @@ def finish(
         score[0, k] = total
     if count * len(shares) == 1:
         return
-    for i in range(offset + nonlinear):
-        for j in range(i + 1):
-            if tasks > 1 or j >= offset:
-                hessian[j - offset + linear, i - offset + linear] += weight * moments.second[j, i]
-            elif i >= offset:
-                block.cross[i - offset, j] += moments.second[j, i]
-            else:
-                block.curvature[j, i - j] += moments.second[j, i]
+    for j in range(linear if tasks == 1 else 0, size):
+        for i in range(j, size):
+            hessian[j, i] += weight * moments.second[j, i]
     for c in range(len(hessian) - size):
         total = 0.0
         for node in range(count):

@@ -12,18 +12,28 @@ from numba.extending import register_jitable
 
 from rankstudy.data import Ints
 from rankstudy.models.compiling import step
-from rankstudy.models.lanes import LaneArray, exp, if_positive, log, maximum, minimum
+from rankstudy.models.lanes import (
+    LaneArray,
+    Lanes,
+    if_positive,
+    maximum,
+    minimum,
+    split,
+    split_exp,
+    two_to,
+)
 from rankstudy.models.ranked.block import Answers, Block, new_lanes, new_row
 
 
 class Stages(NamedTuple):
     reach: Ints  # per class, how many stages follow the utilities; ascending
     pick: LaneArray  # nodes × rows
-    likelihood: LaneArray  # nodes × classes; first its logarithm, then relative to the person's
+    likelihood: LaneArray  # nodes × classes; first a mantissa, then relative to the person's
+    exponent: LaneArray  # of that mantissa: a product of many stages is too small for a float
     posterior: LaneArray  # classes, at the current node
     utility: LaneArray  # rows, at the current node
-    shortfall: LaneArray  # rows; with `crowding`, log pick = shortfall - log crowding
-    crowding: LaneArray
+    pick_mantissa: LaneArray  # rows; these two hold `pick` exactly, however small it is
+    pick_exponent: LaneArray
     slopes: LaneArray  # classes × rows: derivatives of each class' log probability
     curvature: LaneArray  # the posterior mean of its second derivatives, for the current task
 
@@ -34,6 +44,7 @@ def new_stages(answers: Answers, reach: Ints, nodes: int, nonlinear: int) -> Sta
     return Stages(
         reach,
         new_lanes(nodes, rows - 1),
+        new_lanes(nodes, len(reach)),
         new_lanes(nodes, len(reach)),
         new_row(len(reach)),
         new_row(rows),
@@ -50,26 +61,37 @@ def is_untied(block: Block, row: int) -> bool:
 
 
 @step
+def multiply(stages: Stages, node: int, c: int, mantissa: Lanes, exponent: Lanes) -> None:
+    """Multiply a component's probability by mantissa × 2^exponent."""
+    stages.likelihood[node, c], carried = split(stages.likelihood[node, c] * mantissa)
+    stages.exponent[node, c] += exponent + carried
+
+
+@step
 def add_stage_probabilities(block: Block, stages: Stages, node: int, first: int, last: int) -> None:
-    """Fill in `pick`, and add the untied stages to each class' log probability."""
+    """Fill in `pick`, and multiply each class' probability by the untied stages."""
     top, total = 0.0, 1.0  # the rows after this one have a summed worth of total × exp(top)
     for back in range(last - first):
         row = last - 1 - back
         lead = stages.utility[row] - top
-        ratio = exp(minimum(lead, -lead))
-        own, rest = if_positive(lead, 1.0, ratio), if_positive(lead, ratio, 1.0) * total
-        top, total = maximum(top, stages.utility[row]), own + rest
-        stages.pick[node, row] = own / total
-        stages.shortfall[row], stages.crowding[row] = minimum(0.0, lead), total
-    shortfall, crowding, row = 0.0, 1.0, first
+        top = maximum(top, stages.utility[row])
+        excess, whole = split_exp(minimum(lead, -lead))
+        stages.pick_exponent[row] = if_positive(lead, 0.0, whole)
+        stages.pick_mantissa[row] = if_positive(lead, 1.0, 1.0 + excess)
+        ratio = two_to(whole) + two_to(whole) * excess
+        own = if_positive(lead, 1.0, ratio)
+        total = own + if_positive(lead, ratio, 1.0) * total
+        inverse = 1.0 / total
+        stages.pick[node, row] = own * inverse
+        stages.pick_mantissa[row] *= inverse
+    mantissa, exponent, row = 1.0, 0.0, first
     for c in range(len(stages.reach)):
         while row < min(first + stages.reach[c], last):
             if is_untied(block, row):
-                shortfall += stages.shortfall[row]
-                crowding *= stages.crowding[row]
+                mantissa *= stages.pick_mantissa[row]
+                exponent += stages.pick_exponent[row]
             row += 1
-        if row > first:
-            stages.likelihood[node, c] += shortfall - log(crowding)
+        multiply(stages, node, c, mantissa, exponent)
 
 
 @step

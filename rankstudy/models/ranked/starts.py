@@ -7,12 +7,10 @@ import numpy as np
 
 from rankstudy.data import Floats
 from rankstudy.models.likelihood import Solution, Solver
-from rankstudy.models.ranked.integration import DEFAULT_DRAWS
 from rankstudy.models.ranked.parameters import Parameters, Parts
-from rankstudy.settings.ranked_models import Draws, RankedModel
+from rankstudy.settings.ranked_models import RankedModel
 
 FIRST_SPREAD = 0.5
-ROUGH_DRAWS = 32
 PEOPLE_PER_PARAMETER = 40  # below this, class models have local optima that agreeing starts miss
 SMALL_SAMPLE_STARTS = 12
 FAR_BETTER = 40  # in log-likelihood
@@ -25,11 +23,6 @@ def promising(
     tastes = parameters.tastes
     if not tastes and not parameters.share_names:
         yield np.zeros(len(parameters.names))
-    elif len(tastes) == 1 and model.draws:
-        yield _solved(model, solve, draws=None).theta
-    elif len(tastes) > 1 and (model.draws or DEFAULT_DRAWS).count > 2 * ROUGH_DRAWS:
-        kind = "halton" if model.draws and model.draws.halton else "sobol"
-        yield _solved(model, solve, draws=Draws.model_validate({kind: ROUGH_DRAWS})).theta
     elif tastes.pairs:
         independent = _lift(_solved(model, solve, correlated=False), parameters)
         yield _loosened(independent, parameters, least_spread=0.3).joined()

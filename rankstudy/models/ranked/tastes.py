@@ -84,14 +84,16 @@ class Tastes:
     ) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
         """The means, standard deviations and correlations of the coefficients themselves."""
         factor = self.factor(parameters)
-        of_index = factor @ factor.swapaxes(-1, -2)
-        exponential = self.signs != 0
-        log_mean = exponential * (locations + np.diagonal(of_index, 0, -2, -1) / 2)
-        means = np.where(exponential, self.signs * np.exp(log_mean), locations)
-        slopes = np.where(exponential, means, 1)
-        both = np.outer(exponential, exponential)
-        covariance = np.where(both, np.expm1(both * of_index), of_index)
-        covariance = covariance * slopes[..., :, None] * slopes[..., None, :]
-        sd = np.sqrt(np.diagonal(covariance, 0, -2, -1))
-        a, b = [a for a, _ in self.pairs], [b for _, b in self.pairs]
+        means, covariance = locations, factor @ factor.swapaxes(-1, -2)
+        if (exponential := self.signs != 0).any():
+            log_mean = exponential * (locations + covariance.diagonal(0, -2, -1) / 2)
+            means = np.where(exponential, self.signs * np.exp(log_mean), locations)
+            slopes = np.where(exponential, means, 1)
+            both = np.outer(exponential, exponential)
+            covariance = np.where(both, np.expm1(both * covariance), covariance)
+            covariance = covariance * slopes[..., :, None] * slopes[..., None, :]
+        sd = np.sqrt(covariance.diagonal(0, -2, -1))
+        if not self.pairs:
+            return means, sd, sd[..., :0]
+        a, b = np.transpose(self.pairs)
         return means, sd, covariance[..., a, b] / (sd[..., a] * sd[..., b])

@@ -21,7 +21,7 @@ from rankstudy.models.compiling import long_step, step
 from rankstudy.models.lanes import LaneArray, exp, exp_and_complement, log, maximum, minimum
 from rankstudy.models.ranked.block import Block, clear, new_lanes, new_row
 from rankstudy.models.ranked.lattice import Lattice, differentiate, new_lattice, sum_orders
-from rankstudy.models.ranked.stages import Stages
+from rankstudy.models.ranked.stages import Stages, multiply
 
 SMALL_TIE = 5
 
@@ -36,8 +36,8 @@ class Race(NamedTuple):
     speed: LaneArray  # derivative of `arrived` with respect to log worth
     later: LaneArray  # [j, i]: the probability that i of the alternatives from j on are absent
     earlier: LaneArray  # the same for those before j (row 0), and before l but for j (row 1)
-    result: LaneArray  # [0]: the log probability
-    slopes: LaneArray  # its derivatives with respect to the log worths
+    result: LaneArray  # [0]: the probability
+    slopes: LaneArray  # the derivatives of its logarithm with respect to the log worths
     curvature: LaneArray  # upper triangle
     share: LaneArray  # of each alternative below the tie in their summed worth
 
@@ -65,7 +65,7 @@ def new_race(size: int) -> Race:
 def add_ties(
     block: Block, stages: Stages, race: Race, node: int, first: int, last: int, derivatives: bool
 ) -> None:
-    """Add a task's ties to each class' log probability, or else to its derivatives."""
+    """Multiply each class' probability by a task's ties, or else add to its derivatives."""
     start = first
     while start < last and block.tie_end[start] <= last:  # a tie for last place is certain
         end = block.tie_end[start]
@@ -83,7 +83,7 @@ def add_ties(
                 if known and derivatives:
                     _add_derivatives(stages, race, node, c, first, start, end, last)
                 elif known:
-                    stages.likelihood[node, c] += race.result[0]
+                    multiply(stages, node, c, race.result[0], 0.0)
         start = end
 
 
@@ -106,7 +106,7 @@ def _sum_subsets(race: Race, size: int, places: int, derivatives: bool) -> None:
     for j in range(size):
         lattice.utility[j] = race.log_worth[j]
     lattice.utility[size] = 0.0
-    race.result[0] = log(sum_orders(lattice, size, size, scales))
+    race.result[0] = sum_orders(lattice, size, size, scales)
     if derivatives:
         differentiate(lattice, size, size, scales)
         for j in range(size):
@@ -127,7 +127,7 @@ def _include(race: Race, j: int, counts: LaneArray, source: int, target: int, sp
 
 @long_step
 def _run(race: Race, size: int, spare: int, derivatives: bool) -> None:
-    """The log probability that at most `spare` of the tie lose to the first one below it."""
+    """The probability that at most `spare` of the tie lose to the first one below it."""
     later, earlier, curvature = race.later, race.earlier, race.curvature
     clear(curvature, size, size)
     for j in range(size):
@@ -164,8 +164,7 @@ def _run(race: Race, size: int, spare: int, derivatives: bool) -> None:
                 curvature[j, other] += speed * race.speed[other] * both
                 _include(race, other, earlier, 1, 1, spare)
             _include(race, j, earlier, 0, 0, spare)
-    probability = maximum(1e-300, probability)
-    race.result[0] = log(probability)
+    race.result[0] = probability = maximum(1e-300, probability)
     for j in range(size - 1, -1, -1):
         race.slopes[j] /= probability
         for other in range(j, size):
