@@ -1,6 +1,7 @@
 """The one fitting path of `run`, `fit` and `diagnose`."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -34,27 +35,25 @@ class Fitter:
         kind = error_kind(model.errors, self.data.people)
         with np.errstate(all="ignore"):  # trial points may overflow; the optimiser rejects them
             (end, converged), starts, starts_at_best = self._search(model)
-            count = len(end.likelihood.names)
-            failed = Fit(
-                status=Status.NOT_CONVERGED,
-                names=end.likelihood.names,
-                estimates=np.full(count, np.nan),
-                covariance=np.full((count, count), np.nan),
-                message=NOT_CONVERGED,
+            likelihood = end.likelihood
+            result = partial(
+                Fit,
+                names=likelihood.names,
                 loglik=end.evaluation.value,
                 sample_size=self.data.people.sample_size,
-                free_parameters=end.likelihood.free_parameters,
-                depth=end.likelihood.depth,
+                free_parameters=likelihood.free_parameters,
+                depth=likelihood.depth,
                 errors=kind,
                 starts=starts,
                 starts_at_best=starts_at_best,
             )
             if flat := flat_parameters(end):
-                return replace(failed, status=Status.UNIDENTIFIED, message=explain(end, flat))
-            if objection := end.likelihood.objection(end.theta):
-                return replace(failed, message=objection)
-            is_maximum = converged and is_positive_definite(end.information)
-            return _with_estimates(failed, end, kind) if is_maximum else failed
+                return _failure(result, end, Status.UNIDENTIFIED, explain(end, flat))
+            if objection := likelihood.objection(end.theta):
+                return _failure(result, end, Status.NOT_CONVERGED, objection)
+            if not (converged and is_positive_definite(end.information)):
+                return _failure(result, end, Status.NOT_CONVERGED, NOT_CONVERGED)
+            return _success(result, end, kind)
 
     def _search(self, model: BuiltInModel) -> Search:
         key = model.model_dump_json(exclude={"errors"})
@@ -72,7 +71,13 @@ def _solution(point: Point) -> Solution:
     return Solution(point.likelihood, point.theta, point.evaluation.value)
 
 
-def _with_estimates(fit: Fit, optimum: Point, kind: ErrorKind) -> Fit:
+def _failure(result: Callable[..., Fit], end: Point, status: Status, message: str) -> Fit:
+    count = len(end.likelihood.names)
+    estimates, covariance = np.full(count, np.nan), np.full((count, count), np.nan)
+    return result(status=status, message=message, estimates=estimates, covariance=covariance)
+
+
+def _success(result: Callable[..., Fit], optimum: Point, kind: ErrorKind) -> Fit:
     likelihood, theta, _ = optimum
     of_theta = theta_covariance(optimum, kind)
     estimates, covariance = delta_method(likelihood.natural, theta, of_theta)
@@ -80,8 +85,7 @@ def _with_estimates(fit: Fit, optimum: Point, kind: ErrorKind) -> Fit:
     if on_bound:
         held = ~(np.diag(covariance) > (1e-12 * estimates) ** 2)
         covariance[held] = covariance[:, held] = np.nan
-    return replace(
-        fit,
+    return result(
         status=Status.BOUNDARY if on_bound else Status.CONVERGED,
         estimates=estimates,
         covariance=covariance,

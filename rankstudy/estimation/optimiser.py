@@ -39,8 +39,7 @@ class Point(NamedTuple):
     @property
     def information(self) -> Floats:
         """For the parameters that are not on a bound."""
-        hessian = self.evaluation.hessian
-        return -(submatrix(hessian, self.free) if self.likelihood.is_bounded else hessian)
+        return -submatrix(self.evaluation.hessian, self.free)
 
 
 class Ascent(NamedTuple):
@@ -76,7 +75,7 @@ def maximise(likelihood: Likelihood, theta: Floats, tolerance: Tolerance = EXACT
 
 
 def submatrix(matrix: Floats, kept: Flags) -> Floats:
-    return matrix.compress(kept, 0).compress(kept, 1)
+    return matrix if np.count_nonzero(kept) == len(kept) else matrix.compress(kept, 0).compress(kept, 1)
 
 
 def is_positive_definite(matrix: Floats) -> bool:

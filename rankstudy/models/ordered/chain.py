@@ -226,7 +226,7 @@ def pick(table: Floats, level: Ints) -> Floats:
     """Each person's entry of a table that has a row per level."""
     if table.shape[1] == 1:
         return table[:, 0].take(level)
-    return table[level, np.arange(len(level))]
+    return table.take(level * len(level) + np.arange(len(level)))
 
 
 def indicators(level: Ints, levels: int) -> Floats:

@@ -28,7 +28,9 @@ class Choice:
         weights = np.exp(shifted)
         total = weights.sum(axis=0)
         self.log_probability = pick(shifted, level) - np.log(total)
-        self.shares = np.broadcast_to(weights / total, (len(utilities), len(level)))
+        self.shares = weights / total
+        if utilities.shape[1] < len(level):
+            self.shares = np.broadcast_to(self.shares, (len(utilities), len(level)))
         self.residuals = indicators(level, len(utilities)) - self.shares
 
     def second(self, block: int) -> Softmax:
@@ -74,7 +76,7 @@ def level_slopes(terms: Sequence[Term], levels: tuple[str, ...]) -> list[Paramet
 
 
 def with_base(utilities: Floats) -> Floats:
-    return np.concatenate([np.zeros_like(utilities[:1]), utilities])
+    return np.concatenate([np.zeros((1, utilities.shape[1])), utilities])
 
 
 def log_shares(utilities: Floats) -> Floats:

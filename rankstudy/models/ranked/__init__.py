@@ -15,10 +15,16 @@ def likelihood_for(model: RankedModel, data: Rankings, terms: tuple[Term, ...]) 
     if data.depth == 0:
         raise InputError("no answer ranks one alternative above another, so nothing can be fitted")
     parameters = Parameters.build(model, data, terms)
-    if taken := set(parameters.share_names) & set(parameters.design.names):
-        raise InputError(f"'{min(taken)}' names both a term and a class' share. Rename the term")
+    likelihood: Likelihood
     if model.model == "hausman_ruud":
-        return ScaledLikelihood(model, parameters.design, parameters.depth, data)
-    if model.redraw == "stage":
-        return RedrawnLikelihood(model, parameters, data)
-    return RankedLikelihood(model, parameters, data)
+        likelihood = ScaledLikelihood(model, parameters.design, parameters.depth, data)
+    else:
+        family = RedrawnLikelihood if model.redraw == "stage" else RankedLikelihood
+        likelihood = family(model, parameters, data)
+    count = len(parameters.design.names)
+    if taken := set(likelihood.names[:count]) & set(likelihood.names[count:]):
+        raise InputError(
+            f"'{min(taken)}' names both a term's coefficient and a parameter of {model.model}. "
+            "Rename the term"
+        )
+    return likelihood

@@ -27,12 +27,12 @@ class Answers(NamedTuple):
     first_task: Ints  # block b has the tasks first_task[b]:first_task[b + 1]
     first_row: Ints  # and task t the rows first_row[t]:first_row[t + 1]
     rank: Ints  # rows
-    slots: int  # alternatives with no coefficient of their own share the last
+    slots: int  # alternatives with no coefficient of their own share the last; 0 if all are dense
     slot: Floats  # rows × WIDTH
     values: Floats  # covariates × rows × WIDTH
     covariate_of: Ints  # per coefficient
     slot_of: Ints  # per coefficient; -1 if the alternatives share it
-    is_dense: Flags  # per coefficient: shared, or random
+    is_dense: Flags  # per coefficient: shared, random, or one of few
     most_rows: int  # of any person
     most_alternatives: int  # of any task
 
@@ -121,6 +121,10 @@ def gather(block: Block, index: int, beta: Floats) -> int:
 def _set_slot_utilities(block: Block, source: int, first: int, size: int, beta: Floats) -> None:
     answers, by_slot = block.answers, block.by_slot
     values, slot = as_lanes(answers.values), as_lanes(answers.slot)
+    if not answers.slots:
+        for row in range(first, first + size):
+            block.utility[row] = 0.0
+        return
     clear(by_slot, 1, answers.slots)
     for k in range(len(beta)):
         if not answers.is_dense[k]:

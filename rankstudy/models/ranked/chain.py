@@ -27,7 +27,7 @@ def project(block: Block, tasks: int, slopes: LaneArray, c: int, out: LaneArray)
         for row in range(block.first_row[tasks] if answers.is_dense[k] else 0):
             total += block.x[k, row] * slopes[c, row]
         out[c, k] = total
-    for t in range(tasks if answers.slots > 1 else 0):
+    for t in range(tasks if answers.slots else 0):
         source, first = block.source[t], block.first_row[t]
         size, last = block.first_row[t + 1] - first, 0.0  # a task's slopes sum to zero
         clear(by_slot, 1, answers.slots)
@@ -57,7 +57,7 @@ def add_curvature(block: Block, tasks: int, weight: Lanes, hessian: LaneArray) -
             for j in range(linear):
                 if j <= k or not is_dense[j]:
                     hessian[min(j, k), max(j, k)] += weight * projected[0, j]
-    for t in range(tasks if block.answers.slots > 1 else 0):
+    for t in range(tasks if block.answers.slots else 0):
         _move_curvature_to_slots(block, t)
         _add_slot_pairs(block, block.source[t], weight, hessian)
 

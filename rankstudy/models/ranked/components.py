@@ -11,7 +11,6 @@ from rankstudy.data import Floats, Ints
 from rankstudy.models.compiling import step
 from rankstudy.models.lanes import (
     LN2,
-    WIDTH,
     LaneArray,
     exp,
     log,
@@ -21,7 +20,6 @@ from rankstudy.models.lanes import (
     two_to,
 )
 from rankstudy.models.ranked.block import (
-    Answers,
     Block,
     new_lanes,
 )
@@ -47,7 +45,7 @@ class Nodes(NamedTuple):
     """Quadrature nodes or draws. A person's are consecutive rows of `variates`."""
 
     variates: NDArray[np.float32]
-    first: Ints  # per person
+    first: Ints  # blocks × WIDTH: where each person's start in the flattened `variates`
     sizes: Ints  # per block
     weights: Floats
     first_weight: Ints  # per block
@@ -59,7 +57,6 @@ class Drawn(NamedTuple):
 
     variates: LaneArray  # nodes × variates
     tastes: LaneArray  # nodes × tastes
-    first: Ints  # per lane, where the person's variates start
     chance: Floats  # classes × (mantissa, exponent)
 
 
@@ -69,21 +66,18 @@ def new_drawn(mixture: Mixture, nodes: int) -> Drawn:
     return Drawn(
         new_lanes(nodes, tastes + 1),
         new_lanes(nodes, tastes),
-        np.empty(WIDTH, np.int64),
         np.empty((len(mixture.reach), 2)),
     )
 
 
 @step
 def draw_tastes(
-    answers: Answers, mixture: Mixture, nodes: Nodes, index: int, spreads: Floats, drawn: Drawn
+    mixture: Mixture, nodes: Nodes, index: int, spreads: Floats, drawn: Drawn
 ) -> None:
     variates, tastes, count = drawn.variates, drawn.tastes, len(mixture.column)
-    for lane in range(WIDTH if count else 0):
-        drawn.first[lane] = nodes.first[answers.members[index, lane]] * count
     for node in range(nodes.sizes[index]):
         for d in range(count):
-            variates[node, d] = pick_up(nodes.variates, drawn.first, node * count + d)
+            variates[node, d] = pick_up(nodes.variates, nodes.first[index], node * count + d)
         variates[node, count] = 1.0
         for d in range(count):
             total = 0.0

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from math import log, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from rankstudy.data import Floats, Rankings, starts_of
 from rankstudy.distributions import Distribution
 from rankstudy.errors import InputError
 from rankstudy.models.ranked.block import Answers
+from rankstudy.models.lanes import WIDTH
 from rankstudy.models.ranked.components import Nodes
 from rankstudy.models.ranked.draws import sequence
 from rankstudy.settings.ranked_models import Draws
@@ -20,6 +22,8 @@ MAX_VARIATES = 2**30  # people × draws × tastes; 4 GB
 LEVEL_RATIO = 2**0.25  # between the spacings of successive grids
 MAX_LEVEL = 36
 MAX_STEEPNESS = 600  # spread × sharpness: what the finest grid resolves
+
+_NO_VARIATES, _ALL_WEIGHT = np.zeros((1, 0), np.float32), np.ones(1)
 
 
 @dataclass(frozen=True)
@@ -36,32 +40,31 @@ def steepest_resolved(draws: int) -> float:
 
 
 def single_node(answers: Answers) -> Nodes:
-    zeros = np.zeros(answers.members.size, np.int64)
-    blocks = len(answers.members)
-    return Nodes(np.zeros((1, 0), np.float32), zeros, zeros[:blocks] + 1, np.ones(1), zeros, 1)
+    zeros = np.zeros(len(answers.members), np.int64)
+    return Nodes(_NO_VARIATES, answers.members, zeros + 1, _ALL_WEIGHT, zeros, 1)
 
 
 def sharpness(values: Floats, data: Rankings) -> Floats:
     """Per person, a bound on how fast the log-likelihood can bend in a coefficient of `values`."""
     means = np.add.reduceat(values, data.task_start[:-1]) / data.task_sizes
-    squares = (values - np.repeat(means, data.task_sizes)) ** 2
+    squares = (values - means.repeat(data.task_sizes)) ** 2
     return np.sqrt(np.add.reduceat(squares, data.task_start[data.person_start[:-1]]))
 
 
-def quadrature(answers: Answers, sharp: Floats, distribution: Distribution, grid: Grid) -> Nodes:
+def quadrature(sharpest: Floats, distribution: Distribution, grid: Grid) -> Nodes:
     """Each block gets the coarsest grid that resolves its sharpest integrand.
 
     A logit has poles at a distance of π / (spread × range of the covariate) from the real line,
     and the trapezoid rule's error falls exponentially in that distance over the spacing.
     """
-    density = np.sqrt(1.3 + 0.7 * (grid.spread * sharp[answers.members].max(axis=1)) ** 2)
-    levels = np.ceil(np.log(density) / np.log(LEVEL_RATIO)) + 2 * grid.refinements
+    density = np.hypot(sqrt(1.3), sqrt(0.7) * grid.spread * sharpest)
+    levels = np.ceil(np.log(density) / log(LEVEL_RATIO)) + 2 * grid.refinements
     levels = np.minimum(levels, MAX_LEVEL).astype(np.int64)
     variates, weights, starts = _ladder(distribution, int(levels.max()), grid.refinements)
-    first_weight, sizes = starts[levels], np.diff(starts)[levels]
-    first = np.empty(len(sharp), np.int64)
-    first[answers.members] = first_weight[:, None]
-    return Nodes(variates, first, sizes, weights, first_weight, int(sizes.max()))
+    first = starts[levels]
+    sizes = starts[levels + 1] - first
+    by_lane = first.repeat(WIDTH).reshape(-1, WIDTH)
+    return Nodes(variates, by_lane, sizes, weights, first, int(sizes.max()))
 
 
 @cache
@@ -103,7 +106,7 @@ def simulated(
         )
     return Nodes(
         sequence(people * draws.count, distributions, draws.halton is not None),
-        np.arange(people) * draws.count,
+        answers.members * (draws.count * len(distributions)),
         np.full(blocks, draws.count),
         np.full(draws.count, 1 / draws.count),
         np.zeros(blocks, np.int64),
@@ -111,11 +114,11 @@ def simulated(
     )
 
 
-def thinned(draws: Nodes, count: int) -> Nodes:
+def thinned(answers: Answers, draws: Nodes, count: int) -> Nodes:
     """A stretch of each person's draws. It moves from person to person, so that errors cancel."""
-    stretch = np.arange(len(draws.first)) % (draws.most // count)
+    stretch = answers.members % (draws.most // count)
     return draws._replace(
-        first=draws.first + stretch * count,
+        first=draws.first + stretch * (count * draws.variates.shape[1]),
         sizes=np.full(len(draws.sizes), count),
         weights=np.full(count, 1 / count),
         most=count,

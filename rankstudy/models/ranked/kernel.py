@@ -46,7 +46,7 @@ def ranked_kernel(
     weights, hessian = as_lanes(answers.weights), as_lanes(totals.hessian)
     for index in range(len(answers.members)):
         tasks, count = gather(block, index, beta), nodes.sizes[index]
-        draw_tastes(answers, mixture, nodes, index, spreads, drawn)
+        draw_tastes(mixture, nodes, index, spreads, drawn)
         set_chance(block, tasks, mixture, drawn.chance)
         set_components(block, tasks, mixture, nodes, index, stages, race, drawn)
         normalise(stages, count, shares, as_lanes(totals.loglik), index)

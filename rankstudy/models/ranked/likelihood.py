@@ -17,6 +17,7 @@ from rankstudy.models.ranked.integration import Grid
 from rankstudy.models.ranked.kernel import ranked_kernel
 from rankstudy.models.ranked.packing import by_person, pack
 from rankstudy.models.ranked.parameters import Parameters
+from rankstudy.settings.parameter_names import is_sd, sd_name
 from rankstudy.settings.ranked_models import RankedModel
 from rankstudy.wording import listing
 
@@ -46,13 +47,16 @@ class RankedLikelihood(KernelLikelihood):
         self.people, self.depth, self.lower = data.people, parameters.depth, parameters.lower
         self.names, self.theta_names = parameters.names, parameters.theta_names
         self.kernel_size = len(self.names) + len(parameters.exponentials)
-        self.concave = not tastes and not parameters.share_names
+        self.is_bounded = bool(tastes or parameters.share_names)
+        self.concave = not self.is_bounded
         if parameters.share_names:
             self.simplification = "Fewer `classes` may also help, above all without class 0."
         covariates = (self.design.column(k, data) for k in tastes.coefficients)
         self.sharpness = [integration.sharpness(covariate, data) for covariate in covariates]
         sort_by = self.sharpness[0] if len(tastes) == 1 else None
         self.answers = pack(data, self.design, tastes.coefficients, sort_by)
+        if sort_by is not None:
+            self.sharpest = sort_by[self.answers.members[:, -1]]  # per block
         if not tastes:
             self.nodes = integration.single_node(self.answers)
         elif len(tastes) == 1 and model.draws is None:
@@ -148,6 +152,8 @@ class RankedLikelihood(KernelLikelihood):
         """How fast each taste changes with its own variate; for a lognormal, at its median."""
         coefficients, spreads, _ = self.parameters.split(theta)
         tastes = self.parameters.tastes
+        if not len(self.parameters.exponentials):
+            return spreads[: len(tastes)]
         locations = np.minimum(coefficients[list(tastes.coefficients)], 3)
         return spreads[: len(tastes)] * np.exp(abs(tastes.signs) * locations)
 
@@ -157,7 +163,7 @@ class RankedLikelihood(KernelLikelihood):
         if self.nodes.most <= 2 * ROUGH_DRAWS:
             return None
         other = copy(self)
-        other.nodes = integration.thinned(self.nodes, ROUGH_DRAWS)
+        other.nodes = integration.thinned(self.answers, self.nodes, ROUGH_DRAWS)
         return other
 
     def adapted(self, theta: Floats) -> Self:
@@ -179,12 +185,12 @@ class RankedLikelihood(KernelLikelihood):
         if known_cause := super().explain_flatness(names):
             return known_cause
         lognormal = [self.names[k] for k in self.parameters.exponentials]
-        if len(lognormal) == 1 and set(names) <= {lognormal[0], f"sd({lognormal[0]})"}:
+        if len(lognormal) == 1 and set(names) <= {lognormal[0], sd_name(lognormal[0])}:
             return (
                 f"the lognormal coefficient of {lognormal[0]} has no finite estimate, most likely "
                 "because it has the other sign. Swap `lognormal` and `negative_lognormal`."
             )
-        if all(name.startswith("sd(") for name in names):
+        if all(map(is_sd, names)):
             return (
                 f"no finite estimate of {listing(names)}: the data cannot tell these tastes from "
                 "the errors. Make fewer coefficients random, or collect more ranks or tasks."
@@ -202,7 +208,7 @@ class RankedLikelihood(KernelLikelihood):
     def _use(self, grid: Grid) -> None:
         distribution = self.parameters.tastes.distributions[0]
         self.grid = grid
-        self.nodes = integration.quadrature(self.answers, self.sharpness[0], distribution, grid)
+        self.nodes = integration.quadrature(self.sharpest, distribution, grid)
 
     def _with(self, grid: Grid) -> Self:
         other = copy(self)

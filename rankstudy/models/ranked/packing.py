@@ -10,6 +10,8 @@ from rankstudy.models.lanes import WIDTH
 from rankstudy.models.ranked.block import Answers
 from rankstudy.models.ranked.design import Design
 
+FEW_CELLS = 32  # coefficients × alternatives; up to here, dense covariates are quicker than slots
+
 _SALTS = np.random.default_rng(0).integers(-(2**63), 2**63 - 1, MAX_CHOICE_SET)
 
 
@@ -32,6 +34,8 @@ def pack(
     slot_of = np.full(len(data.alternatives) + 1, len(specific))
     slot_of[[*specific, -1]] = [*range(len(specific)), -1]
     is_dense = design.alternative_of < 0
+    if len(is_dense) * data.largest_task <= FEW_CELLS:
+        is_dense.fill(True)
     is_dense[list(random)] = True
     return Answers(
         members,
@@ -39,7 +43,7 @@ def pack(
         first_task,
         first_row,
         plain(data.rank[rows[:, 0]]),
-        len(specific) + 1,
+        0 if all(is_dense.tolist()) else len(specific) + 1,
         slot_of.astype(np.float64).take(data.alternative.take(rows)),
         design.scaled_values(data, rows),
         design.covariate_of,

@@ -14,6 +14,7 @@ from rankstudy.models.ranked.components import Mixture
 from rankstudy.models.ranked.design import Design
 from rankstudy.models.ranked.tastes import Tastes
 from rankstudy.settings.model import Term
+from rankstudy.settings.parameter_names import share_name
 from rankstudy.settings.ranked_models import RankedModel
 
 EVERY_STAGE = 2**20  # a class or a depth that no choice set reaches
@@ -55,7 +56,7 @@ class Parameters:
 
     @cached_property
     def share_names(self) -> list[str]:
-        names = [f"p{k}{'+' * (self.merged and k == self.depth)}" for k in self.classes]
+        names = [share_name(k, self.merged and k == self.depth) for k in self.classes]
         return names if len(names) > 1 else []
 
     @cached_property
@@ -71,10 +72,8 @@ class Parameters:
 
     @property
     def lower(self) -> Floats:
-        lower = np.full(len(self.names), -np.inf)
-        _, spreads, shares = self.split(lower)
-        spreads[: len(self.tastes)] = shares[:] = 0
-        return lower
+        spreads = [0.0] * len(self.tastes) + [-np.inf] * len(self.tastes.pairs)
+        return np.array([-np.inf] * len(self.design.names) + spreads + [0.0] * len(self.share_names))
 
     def split(self, theta: NDArray[Any]) -> Parts:
         coefficients, spreads, shares = self._places
@@ -100,13 +99,13 @@ class Parameters:
     @cached_property
     def exponentials(self) -> Ints:
         """The coefficients that are lognormal."""
-        return np.array(self.tastes.coefficients, np.int64)[self.tastes.signs != 0]
+        return np.array([self.tastes.coefficients[d] for d in self.tastes.lognormal], np.int64)
 
     @cached_property
     def mixture(self) -> Mixture:
         """The kernel counts the location of a lognormal among the parameters of its taste."""
         rows, columns = self.tastes.entries
-        located = np.flatnonzero(self.tastes.signs).tolist()
+        located = self.tastes.lognormal
         return Mixture(
             np.array([self.cut if k == self.depth else k for k in self.classes]),
             self.cut,

@@ -67,7 +67,7 @@ def rank_distribution(solution: Solution, data: Rankings) -> Floats:
     counts = np.zeros((len(data.alternatives), data.largest_task))
     weights, rng = data.people.weights[data.person_of_row], np.random.default_rng(0)
     repeats = -(-SIMULATED_RANKINGS // len(data.task_sizes))
-    population = _Population(solution, data)
+    population = _Rankers(solution, data)
     for rows in _batches(data, repeats):
         alternatives, batch_weights = data.alternative[rows].ravel(), weights[rows].ravel()
         for stage, chances in enumerate(population.stage_probabilities(rows, rng)):
@@ -107,7 +107,7 @@ def _batches(data: Rankings, repeats: int) -> Iterator[Ints]:
         yield from np.array_split(repeated, 1 + repeated.size // CELLS_AT_ONCE, axis=1)
 
 
-class _Population:
+class _Rankers:
     """Draws people from a fitted model."""
 
     def __init__(self, solution: Solution, data: Rankings) -> None:

@@ -14,6 +14,7 @@ from rankstudy.models.ranked.chain import Totals
 from rankstudy.models.ranked.design import Design
 from rankstudy.models.ranked.packing import pack
 from rankstudy.models.ranked.scaled_kernel import scaled_kernel
+from rankstudy.settings.parameter_names import scale_name
 from rankstudy.settings.ranked_models import RankedModel
 
 MAX_TIE = 14
@@ -25,7 +26,7 @@ class ScaledLikelihood(KernelLikelihood):
     def __init__(self, model: RankedModel, design: Design, depth: int, data: Rankings) -> None:
         self.model, self.design, self.depth, self.data = model, design, depth, data
         self.people = data.people
-        scale_names = (f"scale[{stage}]" for stage in range(2, depth + 1))
+        scale_names = map(scale_name, range(2, depth + 1))
         self.names = self.theta_names = (*design.names, *scale_names)
         self.kernel_size = len(self.names)
         self.lower = np.repeat([-np.inf, 0], [len(design.names), depth - 1])

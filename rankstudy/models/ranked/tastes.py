@@ -12,6 +12,7 @@ from rankstudy.data import Floats, Rankings
 from rankstudy.distributions import DISTRIBUTIONS, Distribution
 from rankstudy.errors import InputError
 from rankstudy.models.ranked.design import Design
+from rankstudy.settings.parameter_names import corr_name, sd_name
 from rankstudy.settings.ranked_design import MAX_TASTES
 from rankstudy.settings.ranked_models import RankedModel
 
@@ -52,6 +53,10 @@ class Tastes:
     def signs(self) -> Floats:
         return np.array([distribution.sign for distribution in self.distributions], np.float64)
 
+    @property
+    def lognormal(self) -> list[int]:
+        return [d for d, distribution in enumerate(self.distributions) if distribution.sign]
+
     @cached_property
     def pairs(self) -> list[tuple[int, int]]:
         return list(combinations(range(len(self)), 2)) if self.correlated else []
@@ -64,8 +69,8 @@ class Tastes:
 
     @property
     def parameter_names(self) -> list[str]:
-        correlations = [f"corr({self.names[a]},{self.names[b]})" for a, b in self.pairs]
-        return [f"sd({name})" for name in self.names] + correlations
+        correlations = [corr_name(self.names[a], self.names[b]) for a, b in self.pairs]
+        return [sd_name(name) for name in self.names] + correlations
 
     def factor(self, parameters: NDArray[Any]) -> NDArray[Any]:
         factor = np.zeros((*parameters.shape[:-1], len(self), len(self)), parameters.dtype)
@@ -85,7 +90,8 @@ class Tastes:
         """The means, standard deviations and correlations of the coefficients themselves."""
         factor = self.factor(parameters)
         means, covariance = locations, factor @ factor.swapaxes(-1, -2)
-        if (exponential := self.signs != 0).any():
+        if self.lognormal:
+            exponential = self.signs != 0
             log_mean = exponential * (locations + covariance.diagonal(0, -2, -1) / 2)
             means = np.where(exponential, self.signs * np.exp(log_mean), locations)
             slopes = np.where(exponential, means, 1)
