@@ -144,7 +144,7 @@ def _models(survey: Survey, data: Rankings) -> Models:
     # The first model to name a term decides its distribution.
     random = {term: kind for model in reversed(named) for term, kind in model.random.items()}
     if not random:
-        design = Design.build(_terms(survey), data)
+        design = Design.build(data, _terms(survey))
         varying = [name for name in design.covariates if name in design.names]
         random = dict.fromkeys(varying, "normal")
     if not random:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg.lapack import dposv
 
 from rankstudy.data import Floats, People
 from rankstudy.errors import InputError
@@ -32,7 +33,9 @@ def theta_covariance(optimum: Point, kind: ErrorKind) -> Floats:
         information = submatrix(likelihood.outer_product(theta), free)
     else:
         information = optimum.information
-    covariance: Any = np.linalg.inv(information)
+    _, covariance, is_singular = dposv(information, np.eye(len(information)))
+    if is_singular:
+        covariance.fill(np.nan)
     if len(covariance) < len(theta):
         into_theta = np.eye(len(theta))[:, free]
         covariance = into_theta @ covariance @ into_theta.T

@@ -52,7 +52,7 @@ def maximise(likelihood: Likelihood, theta: Floats, tolerance: Tolerance = EXACT
     radius, stalls = FIRST_RADIUS, 0
     if not _is_finite(point):
         return Ascent(point, False)
-    for _ in range(MAX_ITERATIONS):
+    for iteration in range(MAX_ITERATIONS):
         step = _bounded_step(point)
         gain, length = float(point.evaluation.gradient.dot(step)), abs(step[idamax(step)])
         stalls = stalls + 1 if gain < EXACT.gain else 0
@@ -63,6 +63,9 @@ def maximise(likelihood: Likelihood, theta: Floats, tolerance: Tolerance = EXACT
         elif stalls > MAX_STALLS:
             break
         else:
+            if iteration == 0:
+                stretch = _first_stretch(likelihood, gain)
+                step, length = step * stretch, length * stretch
             following = _line_search(point, step if length < radius else step * (radius / length))
             if following is None:
                 break
@@ -75,11 +78,20 @@ def maximise(likelihood: Likelihood, theta: Floats, tolerance: Tolerance = EXACT
 
 
 def submatrix(matrix: Floats, kept: Flags) -> Floats:
-    return matrix if np.count_nonzero(kept) == len(kept) else matrix.compress(kept, 0).compress(kept, 1)
+    return (
+        matrix
+        if np.count_nonzero(kept) == len(kept)
+        else matrix.compress(kept, 0).compress(kept, 1)
+    )
 
 
 def is_positive_definite(matrix: Floats) -> bool:
     return not (matrix.size and dpotrf(matrix)[1])
+
+
+def _first_stretch(likelihood: Likelihood, gain: float) -> float:
+    """From no slopes, Newton's step is least squares. A logit's are 1 / (1 - R²) times that."""
+    return 1 / (1 - min(gain / likelihood.null_chi_square, 0.5))
 
 
 def _least(values: Floats) -> float:
@@ -106,7 +118,12 @@ def _moved(point: Point, step: Floats) -> Floats:
 def _after_last_step(point: Point, step: Floats, gain: float) -> Point:
     value, gradient, hessian = point.evaluation
     evaluation = Evaluation(value + gain / 2, gradient + hessian @ step, hessian)
-    return Point(point.likelihood, _moved(point, step), evaluation)
+    theta, lower = _moved(point, step), point.likelihood.lower
+    if point.likelihood.is_bounded and _least(room := theta - lower) < EXACT.step:
+        # Where the likelihood is nearly flat, steps only creep towards a bound.
+        is_as_good = room**2 * np.abs(hessian.diagonal()) < EXACT.gain
+        theta = np.where((room < EXACT.step) & is_as_good, lower, theta)
+    return Point(point.likelihood, theta, evaluation)
 
 
 def _newton(information: Floats, gradient: Floats) -> tuple[Floats, Floats]:

@@ -44,6 +44,7 @@ class Likelihood(ABC):
     lower: Floats  # bounds on θ, -inf for none
     depth: int | None = None  # log-likelihoods compare only at equal depth
     concave: bool = False  # then one start is enough
+    null_chi_square: float = np.inf  # Pearson's χ², if the start is a logit without slopes
     simplification: str = ""  # a sentence on what else to try if the fit is unidentified
 
     @abstractmethod

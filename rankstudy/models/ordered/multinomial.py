@@ -45,6 +45,7 @@ class MultinomialLogit(OrderedLikelihood):
         constants = one_per_index(INTERCEPT, INTERCEPT, data.levels[1:])
         parameters = [*constants, *level_slopes(terms, data.levels)]
         super().__init__([Block(len(constants), parameters, centred=True)], data)
+        self.null_chi_square = data.people.sample_size * len(constants)
 
     def derivatives(self, indices: Sequence[Floats], level: Ints) -> Derivatives:
         choice = Choice(with_base(indices[0]), level)

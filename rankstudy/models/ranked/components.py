@@ -71,9 +71,7 @@ def new_drawn(mixture: Mixture, nodes: int) -> Drawn:
 
 
 @step
-def draw_tastes(
-    mixture: Mixture, nodes: Nodes, index: int, spreads: Floats, drawn: Drawn
-) -> None:
+def draw_tastes(mixture: Mixture, nodes: Nodes, index: int, spreads: Floats, drawn: Drawn) -> None:
     variates, tastes, count = drawn.variates, drawn.tastes, len(mixture.column)
     for node in range(nodes.sizes[index]):
         for d in range(count):

@@ -24,7 +24,7 @@ class Design:
     alternative_of: Ints  # -1 for a coefficient that the alternatives share
 
     @classmethod
-    def build(cls, terms: tuple[Term, ...], data: Rankings) -> Self:
+    def build(cls, data: Rankings, terms: tuple[Term, ...]) -> Self:
         terms = expand_factors(terms, data)
         scales, limits, coefficients = [], [], []
         for position, term in enumerate(terms):

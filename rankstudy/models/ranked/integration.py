@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from rankstudy.data import Floats, Rankings, starts_of
 from rankstudy.distributions import Distribution
 from rankstudy.errors import InputError
-from rankstudy.models.ranked.block import Answers
 from rankstudy.models.lanes import WIDTH
+from rankstudy.models.ranked.block import Answers
 from rankstudy.models.ranked.components import Nodes
 from rankstudy.models.ranked.draws import sequence
 from rankstudy.settings.ranked_models import Draws

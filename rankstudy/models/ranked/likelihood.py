@@ -17,6 +17,7 @@ from rankstudy.models.ranked.integration import Grid
 from rankstudy.models.ranked.kernel import ranked_kernel
 from rankstudy.models.ranked.packing import by_person, pack
 from rankstudy.models.ranked.parameters import Parameters
+from rankstudy.models.ranked.sharing import shared
 from rankstudy.settings.parameter_names import is_sd, sd_name
 from rankstudy.settings.ranked_models import RankedModel
 from rankstudy.wording import listing
@@ -49,23 +50,29 @@ class RankedLikelihood(KernelLikelihood):
         self.kernel_size = len(self.names) + len(parameters.exponentials)
         self.is_bounded = bool(tastes or parameters.share_names)
         self.concave = not self.is_bounded
+        if self.concave:  # each stage adds one for every alternative that loses it
+            tasks = len(data.task_sizes) / len(data.people)
+            losers = self.depth * (data.largest_task - (self.depth + 1) / 2)
+            self.null_chi_square = data.people.sample_size * tasks * losers
         if parameters.share_names:
             self.simplification = "Fewer `classes` may also help, above all without class 0."
         covariates = (self.design.column(k, data) for k in tastes.coefficients)
         self.sharpness = [integration.sharpness(covariate, data) for covariate in covariates]
-        sort_by = self.sharpness[0] if len(tastes) == 1 else None
-        self.answers = pack(data, self.design, tastes.coefficients, sort_by)
-        if sort_by is not None:
-            self.sharpest = sort_by[self.answers.members[:, -1]]  # per block
-        if not tastes:
+        if tastes:
+            self._integrate_over_tastes()
+        else:
+            self.answers = shared(pack, data, self.design)
             self.nodes = integration.single_node(self.answers)
-        elif len(tastes) == 1 and model.draws is None:
+
+    def _integrate_over_tastes(self) -> None:
+        tastes = self.parameters.tastes
+        sort_by = self.sharpness[0] if len(tastes) == 1 else None
+        self.answers = pack(self.data, self.design, tastes.coefficients, sort_by)
+        if len(tastes) == 1 and self.model.draws is None:
             self._use(FIRST_GRID)
         else:
-            draws = model.draws or integration.DEFAULT_DRAWS
-            self.nodes = integration.simulated(
-                self.answers, len(data.people), tastes.distributions, draws
-            )
+            draws, people = self.model.draws or integration.DEFAULT_DRAWS, len(self.data.people)
+            self.nodes = integration.simulated(self.answers, people, tastes.distributions, draws)
 
     def fill(self, theta: Floats, totals: Totals, mean_tastes: Floats = _NO_TASTES) -> None:
         parts = self.parameters.for_kernel(theta)
@@ -208,7 +215,8 @@ class RankedLikelihood(KernelLikelihood):
     def _use(self, grid: Grid) -> None:
         distribution = self.parameters.tastes.distributions[0]
         self.grid = grid
-        self.nodes = integration.quadrature(self.sharpest, distribution, grid)
+        sharpest = self.sharpness[0][self.answers.members[:, -1]]  # blocks are sorted by it
+        self.nodes = integration.quadrature(sharpest, distribution, grid)
 
     def _with(self, grid: Grid) -> Self:
         other = copy(self)

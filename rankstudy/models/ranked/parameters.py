@@ -12,6 +12,7 @@ from rankstudy.errors import InputError
 from rankstudy.models.compiling import plain
 from rankstudy.models.ranked.components import Mixture
 from rankstudy.models.ranked.design import Design
+from rankstudy.models.ranked.sharing import shared
 from rankstudy.models.ranked.tastes import Tastes
 from rankstudy.settings.model import Term
 from rankstudy.settings.parameter_names import share_name
@@ -42,7 +43,7 @@ class Parameters:
 
     @classmethod
     def build(cls, model: RankedModel, data: Rankings, terms: tuple[Term, ...]) -> Self:
-        design = Design.build(terms, data)
+        design = shared(Design.build, data, terms)
         cut, deepest = model.cut or EVERY_STAGE, data.largest_task - 1
         depth = min(cut, data.depth)
         classes = model.classes or (range(depth + 1) if model.has_classes else [depth])
@@ -73,7 +74,9 @@ class Parameters:
     @property
     def lower(self) -> Floats:
         spreads = [0.0] * len(self.tastes) + [-np.inf] * len(self.tastes.pairs)
-        return np.array([-np.inf] * len(self.design.names) + spreads + [0.0] * len(self.share_names))
+        return np.array(
+            [-np.inf] * len(self.design.names) + spreads + [0.0] * len(self.share_names)
+        )
 
     def split(self, theta: NDArray[Any]) -> Parts:
         coefficients, spreads, shares = self._places

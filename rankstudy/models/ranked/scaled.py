@@ -14,6 +14,7 @@ from rankstudy.models.ranked.chain import Totals
 from rankstudy.models.ranked.design import Design
 from rankstudy.models.ranked.packing import pack
 from rankstudy.models.ranked.scaled_kernel import scaled_kernel
+from rankstudy.models.ranked.sharing import shared
 from rankstudy.settings.parameter_names import scale_name
 from rankstudy.settings.ranked_models import RankedModel
 
@@ -30,7 +31,7 @@ class ScaledLikelihood(KernelLikelihood):
         self.names = self.theta_names = (*design.names, *scale_names)
         self.kernel_size = len(self.names)
         self.lower = np.repeat([-np.inf, 0], [len(design.names), depth - 1])
-        self.answers = pack(data, design)
+        self.answers = shared(pack, data, design)
         self.stages = min(model.cut or data.depth, data.depth)
         self.largest_tie = _largest_tie(data, self.stages)
 
