@@ -14,6 +14,7 @@ MAX_ITERATIONS = 200
 MAX_STALLS = 8  # long steps that gain nothing: the mark of a flat or ever-rising likelihood
 ON_BOUND = 1e-6
 FIRST_RADIUS = 3.0
+TRUSTED_STEP = 0.3  # may be taken without a look at where it leads
 
 
 class Tolerance(NamedTuple):
@@ -54,7 +55,7 @@ def maximise(likelihood: Likelihood, theta: Floats, tolerance: Tolerance = EXACT
         return Ascent(point, False)
     for iteration in range(MAX_ITERATIONS):
         step = _bounded_step(point)
-        gain, length = float(point.evaluation.gradient.dot(step)), abs(step[idamax(step)])
+        gain, length = float(point.evaluation.gradient.dot(step)), _longest(step)
         stalls = stalls + 1 if gain < EXACT.gain else 0
         if gain < tolerance.gain and length < tolerance.step:
             following = None if likelihood.concave else _escape(point)
@@ -77,6 +78,16 @@ def maximise(likelihood: Likelihood, theta: Floats, tolerance: Tolerance = EXACT
     return Ascent(point, False)
 
 
+def transferred(rough: Ascent, likelihood: Likelihood) -> Floats:
+    """From an approximation's optimum, a step with its Hessian towards that of `likelihood`."""
+    _, theta, evaluation = rough.end
+    if not rough.converged or not isfinite((gradient := likelihood.gradient(theta)).sum()):
+        return theta
+    point = Point(likelihood, theta, evaluation._replace(gradient=gradient))
+    step = _bounded_step(point)
+    return _moved(point, step) if _longest(step) < TRUSTED_STEP else theta
+
+
 def submatrix(matrix: Floats, kept: Flags) -> Floats:
     return (
         matrix
@@ -92,6 +103,10 @@ def is_positive_definite(matrix: Floats) -> bool:
 def _first_stretch(likelihood: Likelihood, gain: float) -> float:
     """From no slopes, Newton's step is least squares. A logit's are 1 / (1 - R²) times that."""
     return 1 / (1 - min(gain / likelihood.null_chi_square, 0.5))
+
+
+def _longest(step: Floats) -> float:
+    return abs(step[idamax(step)])
 
 
 def _least(values: Floats) -> float:
@@ -129,7 +144,7 @@ def _after_last_step(point: Point, step: Floats, gain: float) -> Point:
 def _newton(information: Floats, gradient: Floats) -> tuple[Floats, Floats]:
     """The Newton step, and the positive definite matrix that it was solved with."""
     _, step, failed = dposv(information, gradient)
-    if not failed and abs(step[idamax(step)]) < 1e6:
+    if not failed and _longest(step) < 1e6:
         return step, information
     # Where the likelihood curves upwards, turning the curvature round keeps the step uphill.
     values, vectors = np.linalg.eigh(information)

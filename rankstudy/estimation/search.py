@@ -9,7 +9,7 @@ import numpy as np
 
 from rankstudy.data import Floats
 from rankstudy.estimation.identification import flat_parameters
-from rankstudy.estimation.optimiser import EXACT, ROUGH, Ascent, Tolerance, maximise
+from rankstudy.estimation.optimiser import EXACT, ROUGH, Ascent, Tolerance, maximise, transferred
 from rankstudy.models.likelihood import Likelihood, Solver
 
 SAME_OPTIMUM = 2e-3  # in log-likelihood; starts may end on different quadrature grids
@@ -27,7 +27,7 @@ class Search(NamedTuple):
 def search(likelihood: Likelihood, solve: Solver, wanted: int | None, seed: int) -> Search:
     if rough := likelihood.rough():
         explored = _explore(rough, rough.starts(solve), None, seed, ROUGH)
-        starts: Iterable[Floats] = [_best(explored).end.theta]
+        starts: Iterable[Floats] = [transferred(_best(explored), likelihood)]
     else:
         starts = likelihood.starts(solve)
     ascents = _explore(likelihood, starts, wanted, seed, EXACT)

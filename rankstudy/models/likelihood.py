@@ -52,6 +52,10 @@ class Likelihood(ABC):
         """Where θ is infeasible, the value is -inf or nan."""
 
     @abstractmethod
+    def gradient(self, theta: Floats) -> Floats:
+        """That of `evaluate`, without the cost of the Hessian."""
+
+    @abstractmethod
     def log_probabilities(self, theta: Floats) -> Floats:
         """Each person's unweighted log-likelihood."""
 

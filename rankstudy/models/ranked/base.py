@@ -28,29 +28,34 @@ class KernelLikelihood(Likelihood):
     def fill(self, theta: Floats, totals: Totals) -> None:
         """Run the kernel."""
 
-    def empty_totals(self, derivatives: bool, scores: bool = False) -> Totals:
-        blocks, size = len(self.answers.members), self.kernel_size * derivatives
+    def empty_totals(self, derivatives: int, scores: bool = False) -> Totals:
+        """With room for derivatives up to that order."""
+        blocks = len(self.answers.members)
+        first, second = self.kernel_size * (derivatives > 0), self.kernel_size * (derivatives > 1)
         return Totals(
             np.empty((blocks, WIDTH)),
-            np.zeros((size, WIDTH)),
-            np.zeros((size, size, WIDTH)),
-            np.empty((blocks * scores, size, WIDTH)),
+            np.zeros((first, WIDTH)),
+            np.zeros((second, second, WIDTH)),
+            np.empty((blocks * scores, first, WIDTH)),
         )
 
-    def totals(self, theta: Floats, derivatives: bool, scores: bool = False) -> Totals:
+    def totals(self, theta: Floats, derivatives: int, scores: bool = False) -> Totals:
         totals = self.empty_totals(derivatives, scores)
         self.fill(theta, totals)
         return totals
 
     def evaluate(self, theta: Floats) -> Evaluation:
-        loglik, gradient, hessian, _ = self.totals(theta, derivatives=True)
+        loglik, gradient, hessian, _ = self.totals(theta, derivatives=2)
         return Evaluation(*_sum_over_people(loglik, self.answers.weights, gradient, hessian))
 
+    def gradient(self, theta: Floats) -> Floats:
+        return self.totals(theta, derivatives=1).gradient.sum(axis=1)
+
     def log_probabilities(self, theta: Floats) -> Floats:
-        return by_person(self.totals(theta, derivatives=False).loglik, self.answers)
+        return by_person(self.totals(theta, derivatives=0).loglik, self.answers)
 
     def scores(self, theta: Floats) -> Floats:
-        return by_person(self.totals(theta, derivatives=True, scores=True).scores, self.answers)
+        return by_person(self.totals(theta, derivatives=1, scores=True).scores, self.answers)
 
     def explain_flatness(self, names: Sequence[str]) -> str | None:
         if any(name.startswith("intercept[") for name in names):

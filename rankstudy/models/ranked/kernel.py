@@ -22,7 +22,7 @@ from rankstudy.models.ranked.components import (
     set_chance,
     set_components,
 )
-from rankstudy.models.ranked.moments import finish, new_moments, sum_moments
+from rankstudy.models.ranked.moments import add_variance, new_moments, set_score, sum_moments
 from rankstudy.models.ranked.stages import new_stages
 from rankstudy.models.ranked.ties import new_race
 
@@ -38,7 +38,7 @@ def ranked_kernel(
     totals: Totals,
     mean_tastes: Floats,
 ) -> None:
-    """Fill `totals`, with derivatives if it has room for them, and likewise `mean_tastes`."""
+    """Fill `totals`, with the derivatives that it has room for, and likewise `mean_tastes`."""
     block = new_block(answers, len(spreads))
     stages = new_stages(answers, mixture.reach, nodes.most, len(spreads))
     race = new_race(answers.most_alternatives)
@@ -52,8 +52,13 @@ def ranked_kernel(
         normalise(stages, count, shares, as_lanes(totals.loglik), index)
         if len(mean_tastes):
             average_tastes(stages, drawn, count, shares, as_lanes(mean_tastes), index)
-        if len(hessian):
-            sum_moments(block, tasks, mixture, count, shares, stages, race, drawn, moments)
-            finish(block, tasks, count, shares, stages, moments, weights[index], hessian)
-            add_curvature(block, tasks, weights[index], hessian)
+        if len(totals.gradient):
+            sum_moments(
+                block, tasks, mixture, count, shares, stages, race, drawn, moments, len(hessian) > 0
+            )
+            set_score(block, tasks, count, shares, stages, moments)
             add_score(moments.score, weights[index], index, totals)
+        if len(hessian):
+            add_curvature(block, tasks, weights[index], hessian)
+            if count * len(shares) > 1:
+                add_variance(block, tasks, moments, weights[index], hessian)

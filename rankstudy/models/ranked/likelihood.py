@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from copy import copy
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -84,12 +85,26 @@ class RankedLikelihood(KernelLikelihood):
         value, gradient, hessian = super().evaluate(theta)
         if len(self.parameters.exponentials):
             kept = self.parameters.kernel_positions
-            gradient, hessian = gradient[kept], hessian[np.ix_(kept, kept)]
+            hessian = hessian[np.ix_(kept, kept)]
         if count := len(self.parameters.share_names):
-            people, total = self.people.weights.sum(), theta[-count:].sum()
-            value = value - people * (total - 1) if total > 0 else -np.inf
-            gradient[-count:] -= people
-        return Evaluation(value, gradient, hessian)
+            total = theta[-count:].sum()
+            value = value - self._total_weight * (total - 1) if total > 0 else -np.inf
+        return Evaluation(value, self._of_objective(gradient), hessian)
+
+    def gradient(self, theta: Floats) -> Floats:
+        return self._of_objective(super().gradient(theta))
+
+    def _of_objective(self, gradient: Floats) -> Floats:
+        """From the kernel's gradient."""
+        if len(self.parameters.exponentials):
+            gradient = gradient[self.parameters.kernel_positions]
+        if count := len(self.parameters.share_names):
+            gradient[-count:] -= self._total_weight
+        return gradient
+
+    @cached_property
+    def _total_weight(self) -> float:
+        return float(self.people.weights.sum())
 
     def scores(self, theta: Floats) -> Floats:
         """Those of the shares leave out a constant -1, which no reported covariance depends on."""
@@ -99,7 +114,7 @@ class RankedLikelihood(KernelLikelihood):
         """People × tastes: the mean of each random coefficient, given the person's answers."""
         random = list(self.parameters.tastes.coefficients)
         means = np.zeros((len(self.answers.members), len(random), WIDTH))
-        self.fill(theta, self.empty_totals(derivatives=False), means)
+        self.fill(theta, self.empty_totals(derivatives=0), means)
         locations = self.parameters.for_kernel(theta).coefficients[random]
         return (by_person(means, self.answers) + locations) / self.design.coefficient_scales[random]
 
@@ -185,7 +200,7 @@ class RankedLikelihood(KernelLikelihood):
         if self.grid is None or self.parameters.split(theta).spreads[0] == 0:
             return None
         finer = self._with(Grid(self.grid.spread, self.grid.refinements + 1))
-        loglik = np.vdot(finer.totals(theta, derivatives=False).loglik, self.answers.weights)
+        loglik = np.vdot(finer.totals(theta, derivatives=0).loglik, self.answers.weights)
         return finer if abs(loglik - value) > QUADRATURE_TOLERANCE else None
 
     def explain_flatness(self, names: Sequence[str]) -> str | None:

@@ -15,7 +15,7 @@ from rankstudy.models.lanes import LaneArray, Lanes
 from rankstudy.models.ranked.block import Answers, Block, clear, new_lanes, new_row
 from rankstudy.models.ranked.chain import project
 from rankstudy.models.ranked.components import Drawn, Mixture, has_ties, set_utilities
-from rankstudy.models.ranked.stages import Stages, set_stage_derivatives
+from rankstudy.models.ranked.stages import Stages, set_stage_curvature, set_stage_slopes
 from rankstudy.models.ranked.ties import Race, add_ties
 
 
@@ -66,11 +66,12 @@ def sum_moments(
     race: Race,
     drawn: Drawn,
     moments: Moments,
+    with_hessian: bool,
 ) -> None:
     offset, tied = _coordinates(block, tasks), has_ties(block, tasks)
-    size, is_mixture = offset + len(mixture.taste), count * len(shares) > 1
+    size, has_variance = offset + len(mixture.taste), with_hessian and count * len(shares) > 1
     clear(moments.class_scores, len(shares), size)
-    for j in range(0 if tasks > 1 and is_mixture else len(block.x), len(moments.second)):
+    for j in range(0 if tasks > 1 and has_variance else len(block.x), len(moments.second)):
         for i in range(j, len(moments.second)):
             moments.second[j, i] = 0.0
     for node in range(count):
@@ -83,16 +84,19 @@ def sum_moments(
             set_utilities(block, tasks, mixture, node, stages, drawn)
         for t in range(tasks):
             first, last = block.first_row[t], block.first_row[t + 1]
-            set_stage_derivatives(block, stages, node, first, last)
+            set_stage_slopes(block, stages, node, first, last)
+            if with_hessian or tied:
+                set_stage_curvature(block, stages, node, first, last)
             if tied:
                 add_ties(block, stages, race, node, first, last, tied)
-            if tasks == 1 and is_mixture:
+            if tasks == 1 and has_variance:
                 _add_squared_slopes(stages, last)
-            _add_mean_curvature(block, first, last, mixture, stages, moments)
+            if with_hessian:
+                _add_mean_curvature(block, first, last, mixture, stages, moments)
         for c in range(len(shares)):
             if mixture.reach[c] > 0:
                 _add_scores(block, tasks, offset, mixture, node, c, stages, drawn, moments)
-                if tasks > 1 and is_mixture:
+                if tasks > 1 and has_variance:
                     _add_squared_score(stages.posterior[c], c, size, moments)
 
 
@@ -187,39 +191,38 @@ def _add_scores(
 
 
 @step
-def finish(
-    block: Block,
-    tasks: int,
-    count: int,
-    shares: Floats,
-    stages: Stages,
-    moments: Moments,
-    weight: Lanes,
-    hessian: LaneArray,
+def set_score(
+    block: Block, tasks: int, count: int, shares: Floats, stages: Stages, moments: Moments
 ) -> None:
-    """Leave the person's score in `moments.score`, and add the variance of the scores."""
+    """Leave the person's score in row 0 of `moments.score`."""
     offset, linear = _coordinates(block, tasks), len(block.x)
-    size, score = linear + len(block.cross), moments.score
+    size = linear + len(block.cross)
     for c in range(len(shares)):
         if tasks == 1:
             project(block, tasks, moments.class_scores, c, moments.projected)
         for k in range(linear if tasks == 1 else 0, size):
             moments.projected[c, k] = moments.class_scores[c, k - linear + offset]
+        total = 0.0
+        for node in range(count):
+            total += stages.likelihood[node, c]
+        moments.score[0, size + c] = total
     for k in range(size):
         total = 0.0
         for c in range(len(shares)):
             total += shares[c] * moments.projected[c, k]
-        score[0, k] = total
-    if count * len(shares) == 1:
-        return
-    for j in range(linear if tasks == 1 else 0, size):
+        moments.score[0, k] = total
+
+
+@step
+def add_variance(
+    block: Block, tasks: int, moments: Moments, weight: Lanes, hessian: LaneArray
+) -> None:
+    """Add the parts of a mixture's Hessian that `block` does not carry."""
+    size, score = len(moments.second), moments.score
+    for j in range(len(block.x) if tasks == 1 else 0, size):
         for i in range(j, size):
             hessian[j, i] += weight * moments.second[j, i]
     for c in range(len(hessian) - size):
-        total = 0.0
-        for node in range(count):
-            total += stages.likelihood[node, c]
-        score[0, size + c] = total
         for k in range(size):
             hessian[k, size + c] += weight * moments.projected[c, k]
     for i in range(len(hessian)):

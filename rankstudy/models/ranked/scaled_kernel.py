@@ -37,7 +37,7 @@ def scaled_kernel(
                 lattice.utility[rows] = 0.0
                 own_scales = scales[stage : stage + size]
                 loglik[index] += log(sum_orders(lattice, size, rows, own_scales))
-                if len(hessian):
+                if len(totals.gradient):
                     differentiate(lattice, size, rows, own_scales)
                     for i in range(rows + len(own_scales)):
                         m = stage + i - rows - 1  # the scale's place in θ, if i is a free scale
@@ -51,10 +51,11 @@ def scaled_kernel(
                                 block.curvature[start + j, i - j] += entry
                             elif j < rows and m >= 0:
                                 block.cross[m, start + j] += entry
-                            elif j >= rows and n >= 0:
+                            elif j >= rows and n >= 0 and len(hessian):
                                 hessian[linear + n, linear + m] += weights[index] * entry
                 start += size
-        if len(hessian):
+        if len(totals.gradient):
             project(block, tasks, slopes, 0, score)
-            add_curvature(block, tasks, weights[index], hessian)
             add_score(score, weights[index], index, totals)
+        if len(hessian):
+            add_curvature(block, tasks, weights[index], hessian)

@@ -95,8 +95,8 @@ def add_stage_probabilities(block: Block, stages: Stages, node: int, first: int,
 
 
 @step
-def set_stage_derivatives(block: Block, stages: Stages, node: int, first: int, last: int) -> None:
-    """Set `slopes` and `curvature` to those of the untied stages."""
+def set_stage_slopes(block: Block, stages: Stages, node: int, first: int, last: int) -> None:
+    """Set `slopes` to those of the untied stages."""
     pick, reach = stages.pick, stages.reach
     for c in range(len(reach)):
         exposure = 0.0  # times pick[row], the row's summed probability over the stages so far
@@ -105,6 +105,12 @@ def set_stage_derivatives(block: Block, stages: Stages, node: int, first: int, l
             exposure += chosen
             stages.slopes[c, row] = chosen - exposure * pick[node, row]
             exposure *= 1.0 - pick[node, row]
+
+
+@step
+def set_stage_curvature(block: Block, stages: Stages, node: int, first: int, last: int) -> None:
+    """Set `curvature` likewise."""
+    pick, reach = stages.pick, stages.reach
     exposure, squares = 0.0, 0.0
     for row in range(first, last):
         if is_untied(block, row):
