@@ -24,7 +24,8 @@ THESIS = ("ability", "taste", "ability-grid", "taste-grid")
 def results() -> Iterator[Result]:
     warm_up()
     yield from _start_up()
-    yield from _compiling()
+    yield from _compiling("run", "quickstart.yaml", "--fresh")
+    yield from _compiling("diagnose", "game.yaml")
     with scratch() as folder:
         configs = [ROOT / "configs" / "published" / f"{name}.yaml" for name in THESIS]
         whole = sum(rankstudy("run", path, "--out", folder / path.stem).seconds for path in configs)
@@ -53,10 +54,10 @@ def _start_up() -> Iterator[Result]:
             yield slower(f"A config error in `{command}`, likewise", seconds, pandas, 1.5)
 
 
-def _compiling() -> Iterator[Result]:
+def _compiling(name: str, config: str, *options: str) -> Iterator[Result]:
     with scratch() as folder:
         environment = os.environ | {"NUMBA_CACHE_DIR": str(folder / "kernels")}
-        command = ("run", ROOT / "configs" / "quickstart.yaml", "--out", folder / "out", "--fresh")
+        command = (name, ROOT / "configs" / config, "--out", folder / "out", *options)
         first = rankstudy(*command, env=environment)
         compiled = {path: path.stat().st_mtime for path in (folder / "kernels").rglob("*.nb?")}
         second = rankstudy(*command, env=environment)
@@ -67,9 +68,13 @@ def _compiling() -> Iterator[Result]:
         )
     detail = f"first run {duration(first.seconds)}; second {duration(second.seconds)}"
     yield Result(
-        "Compiling, on the first run", first.seconds - second.seconds, " s", detail, at_most=20
+        f"Compiling, on the first `{name}`",
+        first.seconds - second.seconds,
+        " s",
+        detail,
+        at_most=20,
     )
-    yield Result("Kernels compiled by the second run", again, "", at_most=0)
+    yield Result("Kernels compiled by the second", again, "", at_most=0)
 
 
 def _large_grid() -> Iterator[Result]:

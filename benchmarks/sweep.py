@@ -32,7 +32,7 @@ MIXED = [
 ]
 # People, covariates, levels
 ORDERED = [(50, 2, 3), (1000, 5, 3), (1000, 5, 11), (100_000, 10, 3), (100_000, 10, 11)]
-SECONDS_PER_CASE = 2
+SECONDS_PER_CASE = 5  # of the peer; its time varies by half from one data set to the next
 
 
 def results() -> Iterator[Result]:

@@ -1,4 +1,6 @@
+import gc
 import json
+import weakref
 from dataclasses import replace
 from pathlib import Path
 
@@ -314,13 +316,26 @@ def test_sampling_weights_need_robust_errors():
         fit(data, {"model": "rol", "errors": "hessian"})
 
 
-def test_a_term_may_not_take_the_name_of_a_share_or_a_column():
+def test_a_term_may_not_take_the_name_of_a_parameter_or_a_column():
     data = thesis_data("ability")
     data = replace(data, covariates={"p1": data.covariates["w"], "rank": data.covariates["x1"]})
     with pytest.raises(InputError, match="'p1' names both"):
         fit(data, {"model": "lcrol"}, terms("p1"))
+    scaled = replace(data, covariates={"scale": data.covariates["rank"]})
+    with pytest.raises(InputError, match=r"'scale\[2\]' names both"):
+        fit(scaled, {"model": "hausman_ruud"}, terms("scale"))
     with pytest.raises(InputError, match="'rank'"):
         data.to_frame()
+
+
+def test_models_share_their_packed_data_only_while_the_data_live():
+    data = thesis_data("ability")
+    rol, lcrol = (fit(data, model).solution.likelihood.answers for model in EVERY_KIND[:2])
+    assert rol is lcrol
+    values = weakref.ref(rol.values)
+    del data, rol, lcrol
+    gc.collect()
+    assert values() is None
 
 
 def test_a_fit_does_not_depend_on_what_was_fitted_before():

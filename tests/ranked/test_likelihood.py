@@ -11,6 +11,7 @@ from scipy import stats
 from rankstudy.distributions import DISTRIBUTIONS
 from rankstudy.errors import InputError
 from rankstudy.models.families import likelihood_for
+from rankstudy.models.ranked import packing
 from rankstudy.models.ranked.prediction import equal_shares_loglik
 from rankstudy.settings.ranked_models import RankedModel
 
@@ -119,6 +120,7 @@ def test_derivatives_equal_finite_differences(model, seed):
 
 def check_derivatives(likelihood, theta):
     _, gradient, hessian = likelihood.evaluate(theta)
+    assert likelihood.gradient(theta) == pytest.approx(gradient, abs=1e-12)
     scores = likelihood.scores(theta)
     for k, step in enumerate(1e-5 * np.eye(len(theta))):
         up, down = likelihood.evaluate(theta + step), likelihood.evaluate(theta - step)
@@ -127,6 +129,16 @@ def check_derivatives(likelihood, theta):
         change = likelihood.log_probabilities(theta + step)
         change -= likelihood.log_probabilities(theta - step)
         assert scores[:, k] == pytest.approx(change / 2e-5, abs=1e-6, rel=1e-6)
+
+
+@pytest.mark.parametrize("model", ENUMERABLE + SIMULATED, ids=str)
+def test_dense_covariates_agree_with_slots(model, monkeypatch):
+    by_slots, theta = at_random_point(model, messy_rankings(0), 0)
+    monkeypatch.setattr(packing, "FEW_CELLS", np.inf)
+    dense, _ = at_random_point(model, messy_rankings(0), 0)
+    assert by_slots.answers.slots > 0 == dense.answers.slots
+    for found, expected in zip(dense.evaluate(theta), by_slots.evaluate(theta), strict=True):
+        assert found == pytest.approx(expected, abs=1e-11)
 
 
 @given(seed=st.integers(0, 10**6))
@@ -198,6 +210,17 @@ def test_very_unlikely_answers_do_not_underflow():
     found = probability_at_worths([[item] for item in range(50)], np.exp(utilities))
     stages = [u - np.logaddexp.reduce(utilities[i:]) for i, u in enumerate(utilities)]
     assert found == pytest.approx(sum(stages), rel=1e-12)
+
+
+@pytest.mark.parametrize("size", [1.0, 1e4])
+def test_a_long_panel_does_not_underflow(size):
+    data = rankings([[[[0], [1], [2]]] * 1000], 3, {"u": np.tile([0.0, 1, 2], 1000)})
+    likelihood = likelihood_for(RankedModel(model="lcrol"), data, terms("u"))
+    stages = np.array([-np.logaddexp.reduce(size * np.arange(left)) for left in (3, 2)])
+    by_class = 1000 * np.array([-np.log(6), stages[0] - np.log(2), stages.sum()])
+    for only, expected in zip(np.eye(3), by_class, strict=True):
+        found = likelihood.log_probabilities(np.append(size, only))
+        assert found == pytest.approx([expected], rel=1e-12)
 
 
 @pytest.mark.parametrize("depth", [None, 1, 2])

@@ -56,16 +56,25 @@ def _sobol(cubics: list[Floats], out: Variates) -> None:
 def _halton(cubics: list[Floats], out: Variates) -> None:
     """Draw n is n with its digits mirrored about the point: its last few, then the others."""
     for d, base in enumerate(PRIMES[: len(cubics)]):
-        last_digits = _mirrored(256, base)
+        last_digits = _mirrored_digits(base)
         others = _mirrored(1 + (HALTON_SKIP + len(out)) // len(last_digits), base)
         _fill_quantiles(cubics[d], others / len(last_digits), last_digits, HALTON_SKIP, out, d)
 
 
-@cache
 def _mirrored(count: int, base: int) -> Floats:
-    """All numbers of as many digits as `count` of them need, mirrored about the point."""
+    """The first `count` numbers from 0, mirrored."""
+    last_digits = _mirrored_digits(base)
+    if count <= len(last_digits):
+        return last_digits[:count]
+    others = _mirrored(1 + count // len(last_digits), base)
+    return (others[:, None] / len(last_digits) + last_digits).ravel()[:count]
+
+
+@cache
+def _mirrored_digits(base: int) -> Floats:
+    """All numbers of a few digits, mirrored."""
     values = np.zeros(1)
-    while len(values) < count:
+    while len(values) < 256:
         values = (values[:, None] + np.arange(base)).ravel() / base
     return values
 

@@ -1,4 +1,4 @@
-"""Nodes for integrating over tastes: quadrature for one, low-discrepancy draws for any number."""
+"""Nodes for integrating over tastes: quadrature for one, and draws for any number."""
 
 from dataclasses import dataclass
 from functools import cache
