@@ -259,6 +259,13 @@ def test_the_mixed_lcrol_leaves_the_lcrols_spurious_class_behind():
     assert default.loglik == pytest.approx(thorough.loglik, abs=2e-3)
 
 
+def test_a_spread_that_creeps_to_zero_is_on_its_bound():
+    """The likelihood is so flat there that Newton's last step ends at 6e-6."""
+    study = load_study(ROOT / "configs" / "ability-grid.yaml")
+    result = fit(draw_data(study, study.find_cell(["p1=0.5", "p3=0.2"]), 342), EVERY_KIND[-1])
+    assert (result.status, named(result)["sd(w)"]) == ("boundary", 0)
+
+
 def test_a_date_is_called_collinear_with_the_intercept():
     data = thesis_data("taste")
     data = replace(data, covariates={**data.covariates, "x1": 20200101 + data.covariates["x1"]})
