@@ -34,11 +34,16 @@ def read_data(
     folder: Path = Path(),
     override: DataFile | None = None,
     markers: Iterable[str] = (),
+    may_add_rows: bool = True,
 ) -> Reading:
-    """`folder` anchors the source's path; `markers` are columns to carry along for each person."""
+    """`folder` anchors the source's path; `markers` are columns to carry along for each person.
+
+    Without `may_add_rows`, an item that has no row in the long layout was never on offer.
+    """
     covariates = _covariate_terms(terms)
     data, file = locate(source, folder) if override is None else _as_given(override)
     table, request = _open(data, file, source, covariates, tuple(markers))
+    request = replace(request, may_add_rows=may_add_rows)
     roster = Roster(table, request.source)
     _check_term_keys(table, source, request)
     return _read(roster, request, _answers(roster.table, request), covariates, base, None)
@@ -164,7 +169,7 @@ def _read(
     if source.outcome:
         content = read_outcomes(roster, source, columns[0] if columns else None, terms, earlier)
     else:
-        content = read_rankings(roster, source, columns, terms, base, earlier)
+        content = read_rankings(roster, request, columns, terms, base, earlier)
     return Reading(
         data=content.data,
         account=_account(roster, source, columns, content),

@@ -11,6 +11,7 @@ from rankstudy.readers.covariates import Cells, read_covariates
 from rankstudy.readers.labels import natural_order, positions
 from rankstudy.readers.layouts import Entries, read_entries
 from rankstudy.readers.reading import Content, FactorLevels
+from rankstudy.readers.request import Request
 from rankstudy.readers.roster import Roster
 from rankstudy.readers.rowless import unranked_have_no_rows, with_rowless
 from rankstudy.readers.table import Columns, Table
@@ -29,18 +30,19 @@ _UNRANKED = {
 
 def read_rankings(
     roster: Roster,
-    source: DataSource,
+    request: Request,
     columns: Columns,
     terms: Sequence[Term],
     base: str | None,
     earlier: FactorLevels | None,
 ) -> Content:
     """`earlier` is given for new data, in which people need not have answered."""
+    source = request.source
     entries = read_entries(roster.table, source, columns)
     roster.leave_out(~roster.owners_of(entries.row), "with no answer")
     pa.default_memory_pool().release_unused()  # or Arrow holds on to what parsing needed
     tasks = sort_into_tasks(entries, roster, source)
-    if rowless := unranked_have_no_rows(entries, tasks, source):
+    if rowless := request.may_add_rows and unranked_have_no_rows(entries, tasks, source):
         entries = with_rowless(entries, tasks, roster, source, terms)
         tasks = sort_into_tasks(entries, roster, source)
     notes = _unranked_notes(entries, tasks, source, rowless)

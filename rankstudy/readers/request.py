@@ -13,6 +13,7 @@ class Request:
     source: DataSource  # with its layout settled
     terms: tuple[str, ...]
     markers: tuple[str, ...]
+    may_add_rows: bool = True  # to a long file that seems to hold the ranked items only
 
     @property
     def role_columns(self) -> tuple[str, ...]:

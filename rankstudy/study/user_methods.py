@@ -118,6 +118,8 @@ def _simulate(dgp: UserDGP, simulate: Callable[..., Any]) -> Dataset:
         source |= {"unranked": "last", "task": "task" if "task" in frame else None}
     terms = [name for name in frame if name not in LAYOUT_COLUMNS]
     try:
-        return read_data(DataSource(**source), terms, dgp.base, Path(), frame).data
+        return read_data(
+            DataSource(**source), terms, dgp.base, override=frame, may_add_rows=False
+        ).data
     except InputError as error:
         raise CallFailed(f"returned data that cannot be used: {error}") from None
