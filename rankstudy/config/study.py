@@ -14,15 +14,20 @@ from rankstudy.errors import InputError
 from rankstudy.settings.any_model import AnyModel
 from rankstudy.settings.base import SettingError
 from rankstudy.settings.context import Context
+from rankstudy.settings.pool import Tidier
 from rankstudy.settings.ranked_dgp import RankedDGP
 from rankstudy.settings.ranked_models import RankedModel
 from rankstudy.settings.ranked_parts import NegativeRestError
 from rankstudy.settings.ratios import check_ratios
+from rankstudy.settings.resample import StudyContext
 from rankstudy.settings.study import MAX_REPLICATIONS, AnyDGP, Cell, Study, StudyFile
 from rankstudy.settings.user_code import UserDGP
 
 
-def load_study(source: Source, replications: int | None = None) -> Study:
+def load_study(
+    source: Source, replications: int | None = None, tidy: Tidier | None = None
+) -> Study:
+    """`tidy` reads a file to resample that is not plain CSV."""
     document = read_document(source)
     content = document.named("study")
     if "data" in content and "dgp" not in content:
@@ -34,7 +39,7 @@ def load_study(source: Source, replications: int | None = None) -> Study:
     settings: StudyFile = validate_document(StudyFile, content, document)
     with document.blaming():
         grid = read_grid(content)
-    builder = _CellBuilder(document, grid, Context(document.folder))
+    builder = _CellBuilder(document, grid, StudyContext(document.folder, tidy=tidy))
     built = [builder.cell(values) for values in grid.cells()]
     if not any(built):
         message = "the other shares sum to more than 1, leaving no `rest`. Lower them"

@@ -1,6 +1,7 @@
 """Real people's covariates and choice sets, for a DGP to draw from.
 
-A DGP is validated against its file, so this is read here, without the readers' heavy imports.
+The hash of the file's text seeds the streams. So a plain CSV file that fits the DGP is taken
+literally, and any other is first tidied by the readers and hashed as the plain file it stands for.
 """
 
 import csv
@@ -8,7 +9,7 @@ import hashlib
 import io
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import isfinite
@@ -22,6 +23,7 @@ from rankstudy.settings.base import suggest
 MAX_BYTES = 200 * 2**20
 NOT_COVARIATES = ("id", "task", "alt", "rank")
 
+NumberedRow = tuple[int, Sequence[str]]
 # By id, task and alternative: the line in the file, and the numbers on it.
 Records = dict[str, dict[str, dict[str, tuple[int, list[float]]]]]
 
@@ -38,18 +40,89 @@ class Pool:
         return frozenset(name for name, x in self.rows.covariates.items() if (x != x[first]).any())
 
 
-def read_pool(path: Path, weight: str | None) -> Pool:
-    if path.stat().st_size > MAX_BYTES:
+@dataclass(frozen=True)
+class PoolRequest:
+    """A file, and the names that a DGP expects in it, as the config spells them."""
+
+    path: Path
+    file: str
+    weight: str | None
+    alternatives: frozenset[str]
+    covariates: tuple[str, ...]
+
+    def is_met_by(self, rows: Rankings) -> bool:
+        has_covariates = set(self.covariates) <= set(rows.covariates)
+        return has_covariates and set(rows.alternatives) == self.alternatives
+
+
+# Gives the header and the rows as a plain file would have them. The readers lie in a higher layer.
+Tidier = Callable[[PoolRequest], Sequence[NumberedRow]]
+
+
+def read_pool(request: PoolRequest, tidy: Tidier | None) -> Pool:
+    if request.path.stat().st_size > MAX_BYTES:
         raise ValueError(f"larger than {MAX_BYTES >> 20} MB. Keep a random sample of the people")
-    # Universal newlines, so that a checkout with other line ends is still the same DGP.
-    text = path.read_text(encoding="utf-8-sig")
-    columns, records = _parse(text, weight)
-    return Pool(_arrange(columns, records, weight), hashlib.sha256(text.encode()).hexdigest())
+    try:
+        # Universal newlines, so that a checkout with other line ends is still the same DGP.
+        text = request.path.read_text(encoding="utf-8-sig")
+        columns, records = _parse(_plain_rows(text), request.weight)
+        rows = _arrange(columns, records, request.weight)
+    except (ValueError, csv.Error):
+        if tidy is None:
+            raise
+        return _tidied(request, tidy)
+    if tidy and not request.is_met_by(rows):
+        return _tidied(request, tidy)
+    _refuse_two_meanings(columns, records)
+    return Pool(rows, _sha256(text))
 
 
-def _parse(text: str, weight: str | None) -> tuple[list[str], Records]:
+def _tidied(request: PoolRequest, tidy: Tidier) -> Pool:
+    numbered = tidy(request)
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(cells for _, cells in numbered)
+    rows = _arrange(*_parse(iter(numbered), request.weight), request.weight)
+    return Pool(rows, _sha256(text.getvalue()))
+
+
+def _sha256(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _plain_rows(text: str) -> Iterator[NumberedRow]:
     reader = csv.reader(io.StringIO(text))
-    header = [_unguarded(name) for name in next(reader, [])]
+    return ((reader.line_num, cells) for cells in reader)
+
+
+def _refuse_two_meanings(columns: Sequence[str], records: Records) -> None:
+    """Where the literal reading works, but would group the rows otherwise than a tidied one."""
+    _refuse_padding("id", records)
+    for person in records.values():
+        _refuse_padding("task", person)
+    for index, name in enumerate(columns):
+        if name.strip().casefold() == "task" and any(
+            len({values[index] for _, values in task.values()}) > 1
+            for person in records.values()
+            for task in person.values()
+        ):
+            raise ValueError(
+                f"the column '{name}' could be the task or a covariate. "
+                "Name it 'task', or something else altogether"
+            )
+
+
+def _refuse_padding(column: str, labels: Iterable[str]) -> None:
+    seen: dict[str, str] = {}
+    for label in labels:
+        if (other := seen.setdefault(label.strip(), label)) != label:
+            raise ValueError(
+                f"column '{column}' holds both '{other}' and '{label}'. Remove the spaces"
+            )
+
+
+def _parse(rows: Iterator[NumberedRow], weight: str | None) -> tuple[list[str], Records]:
+    _, names = next(rows, (1, ()))
+    header = [unguarded(name) for name in names]
     for name in ("id", "alt", *([weight] if weight else [])):
         if name not in header:
             raise ValueError(f"no column '{name}'. {suggest(name, header)}")
@@ -58,13 +131,14 @@ def _parse(text: str, weight: str | None) -> tuple[list[str], Records]:
             raise ValueError(f"the name '{name}' is taken. Rename the column")
     columns = [name for name in header if name not in NOT_COVARIATES]
     records: Records = {}
-    for cells in filter(any, reader):
-        line = reader.line_num
+    for line, cells in rows:
+        if not any(cells):
+            continue
         if len(cells) != len(header):
             raise ValueError(f"row {line} has {len(cells)} cells. Give it {len(header)}")
         row = dict(zip(header, cells, strict=True))
         task = records.setdefault(row["id"], {}).setdefault(row.get("task", ""), {})
-        if (alternative := _unguarded(row["alt"])) in task:
+        if (alternative := unguarded(row["alt"])) in task:
             raise ValueError(f"row {line} repeats '{alternative}'. Remove it, or add a task column")
         task[alternative] = line, [_number(row, name, line) for name in columns]
     if not records:
@@ -72,7 +146,7 @@ def _parse(text: str, weight: str | None) -> tuple[list[str], Records]:
     return columns, records
 
 
-def _unguarded(label: str) -> str:
+def unguarded(label: str) -> str:
     """Without the apostrophe that keeps a spreadsheet from running a label as a formula."""
     return re.sub(r"^'(?=\s*[=+@-])", "", label)
 

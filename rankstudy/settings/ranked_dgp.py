@@ -4,12 +4,13 @@ from dataclasses import asdict
 from functools import cached_property
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from rankstudy.data import INTERCEPT, MAX_CHOICE_SET
 from rankstudy.distributions import DISTRIBUTIONS
 from rankstudy.settings import ranked_truth
 from rankstudy.settings.base import Label, SettingError, Whole, suggest
+from rankstudy.settings.context import Context
 from rankstudy.settings.correlations import Correlations, check_pairs, check_possible, pairs_of
 from rankstudy.settings.covariates import Spread
 from rankstudy.settings.dgp import MAX_VALUES, BuiltInDGP, CountOrNames
@@ -118,6 +119,16 @@ class RankedDGP(BuiltInDGP):
                 f"{MAX_VALUES:,} covariate values. Use fewer people, tasks or covariates",
                 key,
             )
+
+    @field_validator("resample")
+    @classmethod
+    def _read_pool(cls, resample: Resample | None, info: ValidationInfo) -> Resample | None:
+        valid = info.data
+        if resample is None or not {"alternatives", "coefficients", "covariates"} <= set(valid):
+            return resample
+        generated = {INTERCEPT, *valid["covariates"]}
+        wanted = (name for name in valid["coefficients"] if name not in generated)
+        return resample.read(valid["alternatives"], wanted, info.context or Context())
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:

@@ -1,13 +1,21 @@
 """The `resample` section of a ranked DGP."""
 
 import csv
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Self
 
-from pydantic import PrivateAttr, ValidationInfo, model_validator
+from pydantic import PrivateAttr
 
+from rankstudy.errors import InputError
 from rankstudy.settings.base import Label, SettingError, Settings
 from rankstudy.settings.context import Context
-from rankstudy.settings.pool import Pool, read_pool
+from rankstudy.settings.pool import Pool, PoolRequest, Tidier, read_pool
+
+
+@dataclass(frozen=True)
+class StudyContext(Context):
+    tidy: Tidier | None = None  # without it, only plain CSV files can be resampled
 
 
 class Resample(Settings):
@@ -22,17 +30,25 @@ class Resample(Settings):
     def pool(self) -> Pool:
         return self._pool
 
-    @model_validator(mode="after")
-    def _read(self, info: ValidationInfo) -> Self:
-        context = info.context or Context()
-        key = (self.path, self.weight)
-        if key not in context.files:
+    def read(
+        self, alternatives: Iterable[str], covariates: Iterable[str], context: Context
+    ) -> Self:
+        """With its pool, in which these names may be spelt otherwise."""
+        path = context.folder / self.path
+        request = PoolRequest(
+            path, self.path, self.weight, frozenset(alternatives), tuple(covariates)
+        )
+        if request not in context.files:
+            tidy = context.tidy if isinstance(context, StudyContext) else None
             try:
-                context.files[key] = read_pool(context.folder / self.path, self.weight)
+                context.files[request] = read_pool(request, tidy)
+            except InputError as fault:
+                raise SettingError(str(fault), "path") from None
             except (OSError, ValueError, csv.Error) as fault:
                 raise SettingError(f"{self.path}: {_explain(fault)}", "path") from None
-        self._pool = context.files[key]
-        return self
+        loaded = self.model_copy()
+        loaded._pool = context.files[request]
+        return loaded
 
 
 def _explain(fault: Exception) -> str:
