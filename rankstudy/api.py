@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from rankstudy.data import Dataset
     from rankstudy.report.study import StudyReport
     from rankstudy.settings.analysis import Analysis
-    from rankstudy.settings.pool import NumberedRow, PoolRequest
     from rankstudy.settings.study import Study
 
 Place = str | PathLike[str]
@@ -120,13 +119,7 @@ def diagnose(
 def read_study(config: Config, replications: int | None = None) -> Study:
     from rankstudy.config.study import load_study
 
-    return load_study(config, replications, _tidy_pool)
-
-
-def _tidy_pool(request: PoolRequest) -> Sequence[NumberedRow]:
-    from rankstudy.readers.pool_file import tidy_pool
-
-    return tidy_pool(request)
+    return load_study(config, replications)
 
 
 def read_analysis(config: Config) -> tuple[Analysis, Document]:

@@ -14,7 +14,7 @@ from rankstudy.errors import InputError
 from rankstudy.settings.any_model import AnyModel
 from rankstudy.settings.base import SettingError
 from rankstudy.settings.context import Context
-from rankstudy.settings.pool import Tidier
+from rankstudy.settings.pool import Pool, PoolRequest
 from rankstudy.settings.ranked_dgp import RankedDGP
 from rankstudy.settings.ranked_models import RankedModel
 from rankstudy.settings.ranked_parts import NegativeRestError
@@ -24,10 +24,7 @@ from rankstudy.settings.study import MAX_REPLICATIONS, AnyDGP, Cell, Study, Stud
 from rankstudy.settings.user_code import UserDGP
 
 
-def load_study(
-    source: Source, replications: int | None = None, tidy: Tidier | None = None
-) -> Study:
-    """`tidy` reads a file to resample that is not plain CSV."""
+def load_study(source: Source, replications: int | None = None) -> Study:
     document = read_document(source)
     content = document.named("study")
     if "data" in content and "dgp" not in content:
@@ -39,7 +36,7 @@ def load_study(
     settings: StudyFile = validate_document(StudyFile, content, document)
     with document.blaming():
         grid = read_grid(content)
-    builder = _CellBuilder(document, grid, StudyContext(document.folder, tidy=tidy))
+    builder = _CellBuilder(document, grid, StudyContext(document.folder, read_pool=_read_pool))
     built = [builder.cell(values) for values in grid.cells()]
     if not any(built):
         message = "the other shares sum to more than 1, leaving no `rest`. Lower them"
@@ -132,3 +129,9 @@ def _parameters(cells: Sequence[Cell]) -> list[str] | None:
                 return None
             names |= cell.dgp.true_values(model)
     return list(names)
+
+
+def _read_pool(request: PoolRequest) -> Pool:
+    from rankstudy.readers.pool_file import read_pool  # other configs should not wait for pyarrow
+
+    return read_pool(request)

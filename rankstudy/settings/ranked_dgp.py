@@ -10,7 +10,6 @@ from rankstudy.data import INTERCEPT, MAX_CHOICE_SET
 from rankstudy.distributions import DISTRIBUTIONS
 from rankstudy.settings import ranked_truth
 from rankstudy.settings.base import Label, SettingError, Whole, suggest
-from rankstudy.settings.context import Context
 from rankstudy.settings.correlations import Correlations, check_pairs, check_possible, pairs_of
 from rankstudy.settings.covariates import Spread
 from rankstudy.settings.dgp import MAX_VALUES, BuiltInDGP, CountOrNames
@@ -19,7 +18,7 @@ from rankstudy.settings.population import Noise, Population, Taste
 from rankstudy.settings.ranked_design import SurveyDesign
 from rankstudy.settings.ranked_models import RankedModel
 from rankstudy.settings.ranked_parts import Ability, Coefficient
-from rankstudy.settings.resample import Resample
+from rankstudy.settings.resample import Resample, StudyContext
 
 MAX_TASKS = 1000
 MAX_ROWS = 20_000_000
@@ -128,7 +127,8 @@ class RankedDGP(BuiltInDGP):
             return resample
         generated = {INTERCEPT, *valid["covariates"]}
         wanted = (name for name in valid["coefficients"] if name not in generated)
-        return resample.read(valid["alternatives"], wanted, info.context or Context())
+        assert isinstance(info.context, StudyContext)
+        return resample.read(valid["alternatives"], wanted, info.context)
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:

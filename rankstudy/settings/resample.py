@@ -1,7 +1,6 @@
 """The `resample` section of a ranked DGP."""
 
-import csv
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,17 +9,17 @@ from pydantic import PrivateAttr
 from rankstudy.errors import InputError
 from rankstudy.settings.base import Label, SettingError, Settings
 from rankstudy.settings.context import Context
-from rankstudy.settings.pool import Pool, PoolRequest, Tidier, read_pool
+from rankstudy.settings.pool import Pool, PoolRequest
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class StudyContext(Context):
-    tidy: Tidier | None = None  # without it, only plain CSV files can be resampled
+    read_pool: Callable[[PoolRequest], Pool]  # the readers lie in a higher layer
 
 
 class Resample(Settings):
     path: Label
-    """A UTF-8 CSV file with the columns id, alt, optionally task, and numeric covariates."""
+    """A table with the columns id, alt, optionally task, and numeric covariates."""
     weight: Label | None = None
     """A column to which each person's chance of being drawn is proportional."""
 
@@ -31,7 +30,7 @@ class Resample(Settings):
         return self._pool
 
     def read(
-        self, alternatives: Iterable[str], covariates: Iterable[str], context: Context
+        self, alternatives: Iterable[str], covariates: Iterable[str], context: StudyContext
     ) -> Self:
         """With its pool, in which these names may be spelt otherwise."""
         path = context.folder / self.path
@@ -39,21 +38,10 @@ class Resample(Settings):
             path, self.path, self.weight, frozenset(alternatives), tuple(covariates)
         )
         if request not in context.files:
-            tidy = context.tidy if isinstance(context, StudyContext) else None
             try:
-                context.files[request] = read_pool(request, tidy)
+                context.files[request] = context.read_pool(request)
             except InputError as fault:
                 raise SettingError(str(fault), "path") from None
-            except (OSError, ValueError, csv.Error) as fault:
-                raise SettingError(f"{self.path}: {_explain(fault)}", "path") from None
         loaded = self.model_copy()
         loaded._pool = context.files[request]
         return loaded
-
-
-def _explain(fault: Exception) -> str:
-    if isinstance(fault, OSError):
-        return f"{fault.strerror}. Paths are relative to the config"
-    if isinstance(fault, UnicodeDecodeError | csv.Error):
-        return "not a CSV file in UTF-8. Save it as one"
-    return str(fault)

@@ -1,9 +1,5 @@
 """A file to resample, as people save it."""
 
-import hashlib
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -64,6 +60,9 @@ SAVED = {
     "empty rows": SEMICOLONS.replace("\n7;", "\n;;;;;\n\n7;"),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "spellings": CLEAN.replace("Bike,0", "BIKE,0").replace("Bike,5", " Bike ,5"),
+    "quotes and an empty last row": CLEAN.replace("Bike", '"Bike"') + "\n,,,,,\n",
+    "padded ids": CLEAN.replace("007,2", "007 ,2"),
+    "other digits": CLEAN.replace("1.50", "1.5").replace("Bike,0,", "Bike,-0.0,"),
     "capitals throughout": CLEAN.upper(),
 }
 
@@ -81,22 +80,13 @@ def test_a_file_saved_otherwise_gives_the_clean_one_s_seeds_and_draws(read, text
     pd.testing.assert_frame_equal(drawn(other), drawn(clean))
 
 
-@pytest.mark.parametrize(
-    "text", [CLEAN, CLEAN.rstrip(), CLEAN + "\n,,,,,\n", CLEAN.replace("Bike", '"Bike"')]
-)
-def test_a_plain_file_is_hashed_as_it_stands(read, text):
-    dgp = read(text)
-    assert dgp.resample.pool.sha256 == hashlib.sha256(text.encode()).hexdigest()
-    pd.testing.assert_frame_equal(drawn(dgp), drawn(read(CLEAN)))
-
-
 @pytest.mark.parametrize("text", [CLEAN, COMMAS])
 def test_spellings_that_the_config_tells_apart_stay_apart(read, text):
     dgp = read(text.replace("NA", "BIKE"), alternatives=["Bike", "BIKE", "Café"])
     assert dgp.resample.pool.rows.alternatives == ("BIKE", "Bike", "Café")
 
 
-def test_guarded_labels_survive_tidying(read):
+def test_guarded_labels_are_read_as_meant(read):
     keys = {"alternatives": ["=1+1", "NA", "Café"], "coefficients": {"-price": 1}}
     plain, other = (
         read(text.replace("Bike", "'=1+1").replace("price", "'-price"), **keys)
@@ -113,28 +103,14 @@ def test_guarded_labels_survive_tidying(read):
             r"row 2, column 'price': the mark in '1\.500' could .* thousands\. Save it as",
         ),
         (COMMAS.replace("5,75", "5.75"), "row 8, column 'price': '5.75' is not a number"),
-        ("Title\n\n" + COMMAS.replace("Café;0", "BIKE;0"), "row 7 repeats 'Bike'"),
+        ("Title\n\n" + COMMAS.replace("Café;0", "BIKE;0"), "row 7, column 'alt': repeats 'Bike'"),
         (COMMAS.replace("7;1;NA", ";1;NA"), "row 6, column 'id': this cell is empty"),
         (COMMAS.replace("alt", "item"), "no column 'alt'"),
         (COMMAS.replace("2;NA", "2;Tram"), "also has 'Tram'"),
         (COMMAS.replace("age", "price"), "'price' is taken"),
-        (CLEAN.replace("007,2", "007 ,2"), "both '007' and '007 '"),
-        (
-            "id,Task,alt,price,age,count\n1,1,Bike,1,3,1\n1,1,NA,2,3,1\n1,2,Café,2,3,1\n",
-            "'Task' could be the task or a covariate",
-        ),
         ("", "no header row"),
     ],
 )
 def test_what_is_unclear_is_refused_with_its_cause(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
-
-
-def test_a_plain_file_is_read_without_the_heavy_libraries(tmp_path):
-    (path := tmp_path / "people.csv").write_text(CLEAN, encoding="utf-8")
-    code = (
-        f"import sys; from rankstudy.api import read_study; read_study({config(path)!a}); "
-        "assert not {'pandas', 'pyarrow'} & set(sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True)
