@@ -26,7 +26,7 @@ def error_kind(asked: ErrorKind | None, people: People) -> ErrorKind:
 
 
 def theta_covariance(optimum: Point, kind: ErrorKind) -> Floats:
-    """Parameters on a bound are held there, with zero variance."""
+    """Parameters on a bound are held there, with zero variance. All nan if it does not exist."""
     likelihood, theta, _ = optimum
     free = optimum.free
     if kind == "outer_product":

@@ -16,6 +16,7 @@ from rankstudy.models.likelihood import Solution
 from rankstudy.settings.model import BuiltInModel, ErrorKind, Term
 
 NOT_CONVERGED = "no start reached a maximum. Try more `starts`, or a simpler model."
+NO_ERRORS = "no standard errors, as the outer product of the scores is singular. Remove `errors`."
 
 
 class Fitter:
@@ -85,11 +86,14 @@ def _success(result: Callable[..., Fit], optimum: Point, kind: ErrorKind) -> Fit
     if on_bound:
         held = ~(np.diag(covariance) > (1e-12 * estimates) ** 2)
         covariance[held] = covariance[:, held] = np.nan
+    remarks = [f"on a bound: {', '.join(on_bound)}"] if on_bound else []
+    if np.isnan(of_theta[0, 0]):
+        remarks.append(NO_ERRORS)
     return result(
         status=Status.BOUNDARY if on_bound else Status.CONVERGED,
         estimates=estimates,
         covariance=covariance,
-        message=f"on a bound: {', '.join(on_bound)}" if on_bound else "",
+        message="; ".join(remarks),
         solution=_solution(optimum),
         theta_covariance=of_theta,
     )

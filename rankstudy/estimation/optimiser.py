@@ -89,11 +89,9 @@ def transferred(rough: Ascent, likelihood: Likelihood) -> Floats:
 
 
 def submatrix(matrix: Floats, kept: Flags) -> Floats:
-    return (
-        matrix
-        if np.count_nonzero(kept) == len(kept)
-        else matrix.compress(kept, 0).compress(kept, 1)
-    )
+    if np.count_nonzero(kept) == len(kept):
+        return matrix
+    return matrix.compress(kept, 0).compress(kept, 1)
 
 
 def is_positive_definite(matrix: Floats) -> bool:

@@ -31,7 +31,7 @@ class Fit:
     names: tuple[str, ...] = ()
     estimates: Floats = field(default_factory=lambda: np.empty(0))
     covariance: Floats = field(default_factory=lambda: np.empty((0, 0)))
-    message: str = ""  # why it failed, or what lies on a bound
+    message: str = ""  # why it failed or has no errors, or what lies on a bound
     loglik: float = nan
     sample_size: int = 0  # people, counting frequency weights
     free_parameters: int = 0

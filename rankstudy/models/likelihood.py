@@ -84,7 +84,7 @@ class Likelihood(ABC):
 
     @cached_property
     def is_bounded(self) -> bool:
-        return bool(self.lower.max() > -np.inf)
+        return max(self.lower.tolist()) > -np.inf
 
     def outer_product(self, theta: Floats) -> Floats:
         """The weighted sum of the outer products of the scores."""
@@ -112,7 +112,7 @@ class Likelihood(ABC):
         return None
 
     def rough(self) -> Self | None:
-        """A much quicker approximation, whose optimum is then the only start."""
+        """A much quicker approximation, whose optimum then takes the place of `starts`."""
         return None
 
     def adapted(self, theta: Floats) -> Self:

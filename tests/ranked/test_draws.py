@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 from rankstudy.distributions import DISTRIBUTIONS
+from rankstudy.models.ranked import draws
 from rankstudy.models.ranked.draws import sequence
 
 ROOT_3, ROOT_6 = np.sqrt(3), np.sqrt(6)
@@ -30,3 +31,15 @@ def test_draws_are_scipys_to_single_precision(halton, length):
 def test_every_variate_is_symmetric(name):
     shares, quantile = np.linspace(0.001, 0.5, 50), DISTRIBUTIONS[name].quantile
     assert quantile(shares) == pytest.approx(-quantile(1 - shares), abs=1e-12)
+
+
+def test_an_interrupted_sequence_is_not_reused(monkeypatch):
+    def interrupted(cubics, out):
+        out.fill(np.nan)
+        raise KeyboardInterrupt
+
+    request = (777, (DISTRIBUTIONS["normal"],), True)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt) as traceback:
+        patch.setattr(draws, "_halton", interrupted)
+        sequence(*request)
+    assert traceback.tb and np.isfinite(sequence(*request)).all()  # a notebook keeps the traceback

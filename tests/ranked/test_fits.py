@@ -315,6 +315,14 @@ def test_new_data_must_keep_a_trait_constant_within_tasks():
         likelihood.on(replace(data, covariates={**data.covariates, "x1": data.covariates["w"]}))
 
 
+def test_too_few_people_for_an_outer_product_say_so():
+    order = [[item] for item in range(12)]
+    data = rankings([[order], [order[::-1]]], 12)
+    result = fit(data, {"model": "rol", "errors": "outer_product"}, terms("intercept"))
+    assert np.isfinite(result.estimates).all() and np.isnan(result.se).all()
+    assert "outer product of the scores is singular" in result.message
+
+
 def test_sampling_weights_need_robust_errors():
     data = thesis_data("taste")
     data = replace(data, people=replace(data.people, sampled=True))

@@ -33,8 +33,9 @@ def sequence(length: int, distributions: tuple[Distribution, ...], halton: bool)
     """Predictions reuse the draws of their fit, and replications those of the one before."""
     key = (length, distributions, halton)
     if (variates := _in_use.get(key)) is None:
-        variates = _in_use[key] = np.empty((length, len(distributions)), np.float32)
+        variates = np.empty((length, len(distributions)), np.float32)
         (_halton if halton else _sobol)([_cubics(d) for d in distributions], variates)
+        _in_use[key] = variates  # only now: another thread may look, or Ctrl-C may come
         if variates.size <= MAX_KEPT_VARIATES:
             _kept.append(variates)
     return variates

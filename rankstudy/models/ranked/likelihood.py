@@ -49,8 +49,7 @@ class RankedLikelihood(KernelLikelihood):
         self.people, self.depth, self.lower = data.people, parameters.depth, parameters.lower
         self.names, self.theta_names = parameters.names, parameters.theta_names
         self.kernel_size = len(self.names) + len(parameters.exponentials)
-        self.is_bounded = bool(tastes or parameters.share_names)
-        self.concave = not self.is_bounded
+        self.concave = not tastes and not parameters.share_names
         if self.concave:  # each stage adds one for every alternative that loses it
             tasks = len(data.task_sizes) / len(data.people)
             losers = self.depth * (data.largest_task - (self.depth + 1) / 2)

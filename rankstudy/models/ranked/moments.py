@@ -56,6 +56,12 @@ def _coordinates(block: Block, tasks: int) -> int:
 
 
 @step
+def _first_in_second(block: Block, tasks: int) -> int:
+    """With one task, the linear coefficients' second derivatives go by way of the utilities."""
+    return len(block.x) if tasks == 1 else 0
+
+
+@step
 def sum_moments(
     block: Block,
     tasks: int,
@@ -71,7 +77,7 @@ def sum_moments(
     offset, tied = _coordinates(block, tasks), has_ties(block, tasks)
     size, has_variance = offset + len(mixture.taste), with_hessian and count * len(shares) > 1
     clear(moments.class_scores, len(shares), size)
-    for j in range(0 if tasks > 1 and has_variance else len(block.x), len(moments.second)):
+    for j in range(_first_in_second(block, tasks), len(moments.second)):
         for i in range(j, len(moments.second)):
             moments.second[j, i] = 0.0
     for node in range(count):
@@ -219,7 +225,7 @@ def add_variance(
 ) -> None:
     """Add the parts of a mixture's Hessian that `block` does not carry."""
     size, score = len(moments.second), moments.score
-    for j in range(len(block.x) if tasks == 1 else 0, size):
+    for j in range(_first_in_second(block, tasks), size):
         for i in range(j, size):
             hessian[j, i] += weight * moments.second[j, i]
     for c in range(len(hessian) - size):
