@@ -9,3 +9,4 @@ class Chart:
     caption: str
     png: bytes = field(repr=False)
     pdf: bytes = field(repr=False)
+    width: float  # in inches

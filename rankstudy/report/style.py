@@ -81,4 +81,4 @@ def render(figure: Figure, name: str, caption: str) -> Chart:
     png, pdf = BytesIO(), BytesIO()
     figure.savefig(png, format="png", metadata={"Software": None})
     figure.savefig(pdf, format="pdf", metadata={"CreationDate": None, "Creator": None})
-    return Chart(name, caption, png.getvalue(), pdf.getvalue())
+    return Chart(name, caption, png.getvalue(), pdf.getvalue(), figure.get_figwidth())

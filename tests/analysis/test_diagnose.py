@@ -16,7 +16,9 @@ from rankstudy.analysis.bootstrap import Samples, Statistic
 from rankstudy.data import People
 from rankstudy.errors import InputError
 from rankstudy.estimation.fitter import Fitter
+from rankstudy.report import style
 from rankstudy.report.analysis import print_diagnosis, write_diagnosis
+from rankstudy.report.analysis.depth_plot import depth_plots
 from rankstudy.settings.ranked_dgp import RankedDGP
 from rankstudy.simulation.ranked import simulate
 
@@ -47,6 +49,21 @@ def test_without_a_varying_term_only_ability_is_tested(answers, config):
     result = diagnose(config(terms=["intercept", "x1"]), answers, **QUICK)
     assert [(test.null, test.alternative) for test in result.tests] == [("ROL", "LCROL")]
     assert "taste were not tested" in result.cautions[0]
+
+
+def test_long_titles_stay_inside_the_figure_and_apart(answers, config, monkeypatch):
+    term = "region_of_residence"
+    renamed = answers.assign(alt="Wärmepumpe WWW " + answers["alt"].astype(str))
+    renamed[term] = renamed["x1"]
+    result = diagnose(config(terms=["intercept", term], base=None), renamed, **QUICK)
+    seen, render = [], style.render
+    monkeypatch.setattr(style, "render", lambda f, *rest: seen.append(f) or render(f, *rest))
+    depth_plots(result)
+    titles = [axes.title for axes in seen[0].axes]
+    assert f"{term}\n[Wärmepumpe WWW 1]" in [title.get_text() for title in titles]
+    boxes = [title.get_window_extent() for title in titles]
+    assert all(0 <= box.x0 < box.x1 <= seen[0].bbox.x1 for box in boxes)
+    assert all(box.count_overlaps(boxes) == 1 for box in boxes)
 
 
 def test_weights_are_copies_whatever_the_number_of_jobs(answers, config):

@@ -1,3 +1,4 @@
+import re
 from io import BytesIO
 from math import nan
 
@@ -11,7 +12,7 @@ from rankstudy.report.figures import drawing
 from rankstudy.report.figures.choice import draw_figures, suitable_figures
 from rankstudy.report.figures.cube import difference_cube, measure_cube
 from rankstudy.report.figures.maps import leaders
-from rankstudy.report.page import Notice
+from rankstudy.report.page import Notice, Page, Section
 from rankstudy.report.performance import measure_study
 from rankstudy.settings.base import SettingError
 from rankstudy.settings.report import FigureSettings, ReportSettings
@@ -72,6 +73,26 @@ def test_lines_show_the_measure_in_the_order_of_the_values(figures):
     results = study(lambda a: {"A": fits([a, a + 2], [0])}, {"a": [2, 0, 1]})
     draw_figures(measured(results, {"kind": "lines", "parameters": ["b0"]}))
     assert figures[0].axes[0].lines[0].get_xydata().tolist() == [[0, 1], [1, 2], [2, 3]]
+
+
+@pytest.mark.parametrize(("sizes", "parameters", "rows"), [(2, 10, 6), (2, 3, 2), (8, 2, 4)])
+def test_only_one_thing_varies_along_a_row_of_panels(figures, sizes, parameters, rows):
+    two = {label: noisy(0, true=[1] * parameters) for label in "AB"}
+    results = study(two, {"a": [0, 1, 2], "n": range(sizes)})
+    draw_figures(measured(results, {"kind": "lines", "measure": "bias", "x": "a"}))
+    by_row = {}
+    for axes in figures[0].axes:
+        by_row.setdefault(axes.get_position().y0, []).append(axes.get_title().splitlines())
+    assert len(by_row) == rows and len(figures[0].axes) == sizes * parameters
+    for titles in by_row.values():
+        assert sum(len(set(part)) > 1 for part in zip(*titles, strict=True)) == 1
+
+
+def test_a_figure_keeps_a_legible_width_on_a_narrow_page():
+    two_panels = {"kind": "lines", "measure": "bias"}
+    charts = draw_figures(measured(study(models, {"a": STEPS}), two_panels))
+    html = Page("", "", [Section("Figures", charts)]).to_html()
+    assert re.search(r'class="scroll"[^>]*>\s*<img [^>]*min-width: 71\dpx', html)
 
 
 def test_figures_are_the_same_bytes_each_time():

@@ -12,12 +12,14 @@ from rankstudy.analysis.depths import contrast_level
 from rankstudy.analysis.diagnose import LCROL, MIXED_LCROL, Diagnosis
 from rankstudy.report import style
 from rankstudy.report.chart import Chart
+from rankstudy.report.figures.panels import LINE, NUMBER_WIDTH, text_width
 from rankstudy.report.text import both_ends
 from rankstudy.settings.parameter_names import SHARE_NAME
 
 COLUMNS = 4
 MAX_COEFFICIENTS = 16
 SMALLEST_P = 1e-6
+TITLE_SIZE = 7.5
 
 CAPTION = (
     "Above: the ROL's estimates and 95% intervals when answers are cut to each depth; they stay "
@@ -33,15 +35,17 @@ def depth_plots(result: Diagnosis) -> list[Chart]:
     if result.contrasts.empty or estimates.empty:
         return []
     names = _most_drifting(estimates)
-    rows = ceil(len(names) / COLUMNS)
     caption = CAPTION
     if len(names) < estimates["parameter"].nunique():
         caption += f" The {len(names)} coefficients that drift most are shown."
     with style.styled():
-        figure = style.new_figure(1.05 * rows + 2.4)
-        grid = figure.add_gridspec(2, 1, height_ratios=[1.05 * rows + 0.4, 2])
+        titles = _titles(names)
+        is_broken = any("\n" in title for title, _ in titles.values())
+        height = (1.05 + LINE * is_broken) * ceil(len(names) / COLUMNS) + 0.4
+        figure = style.new_figure(height + 2)
+        grid = figure.add_gridspec(2, 1, height_ratios=[height, 2])
         above, below = map(figure.add_subfigure, (grid[0], grid[1]))
-        _by_depth(above, estimates, names)
+        _by_depth(above, estimates, titles)
         contrasts, scales, shares = below.subplots(1, 3)
         _contrasts(contrasts, result.contrasts)
         _scales(scales, result.scales)
@@ -59,13 +63,29 @@ def _most_drifting(estimates: pd.DataFrame) -> list[str]:
     return [name for name in drift.index if name in drift.nlargest(MAX_COEFFICIENTS).index]
 
 
-def _by_depth(part: SubFigure, estimates: pd.DataFrame, names: list[str]) -> None:
-    columns = min(len(names), COLUMNS)
-    for index, name in enumerate(names):
-        axes = part.add_subplot(ceil(len(names) / columns), columns, index + 1)
+def _titles(names: list[str]) -> dict[str, tuple[str, float]]:
+    """Each name's text and font size. The layout makes no room for a title wider than its panel."""
+    room = style.WIDTH / min(len(names), COLUMNS) - NUMBER_WIDTH
+    titles = {}
+    for name in names:
+        lines = [both_ends(name)]
+        if text_width(lines[0], TITLE_SIZE) > room:
+            term, bracket, rest = name.partition("[")
+            lines = [both_ends(part, 26) for part in (term, bracket + rest) if part]
+        widest = max(text_width(line, TITLE_SIZE) for line in lines)
+        titles[name] = "\n".join(lines), TITLE_SIZE * room / max(widest, room)
+    return titles
+
+
+def _by_depth(
+    part: SubFigure, estimates: pd.DataFrame, titles: dict[str, tuple[str, float]]
+) -> None:
+    columns = min(len(titles), COLUMNS)
+    for index, (name, (title, size)) in enumerate(titles.items()):
+        axes = part.add_subplot(ceil(len(titles) / columns), columns, index + 1)
         own = estimates[estimates["parameter"] == name]
         _band(axes, own["depth"], own)
-        axes.set_title(both_ends(name), fontsize=7.5)
+        axes.set_title(title, fontsize=size)
         axes.locator_params(axis="y", nbins=4)
     part.supxlabel("Ranks used")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import groupby, product
 from math import prod
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from rankstudy.report.performance import Performance, evenly
 from rankstudy.settings.report import PARAMETER_MEASURES, FigureSettings
 
 MAX_PANELS = 25
+MAX_GROUPS = 6
 
 
 class Facet(NamedTuple):
@@ -43,6 +44,9 @@ class Cube:
     def facets(self, *kept: str) -> list[Facet]:
         """An array over `kept` for each combination of the other dimensions that has results."""
         others = [name for name in self.levels if name not in kept]
+        sizes = [size for name in others if (size := len(self.levels[name])) > 1]
+        if prod(sizes[:-1]) > MAX_GROUPS:  # each group starts a row, so make them few and long
+            others.sort(key=lambda name: len(self.levels[name]))
         order = [list(self.levels).index(name) for name in (*others, *kept)]
         numbers = self.numbers.transpose(*order, -1)
         facets = []
@@ -58,12 +62,18 @@ def thinning_note(shown: int, total: int) -> str:
     return f" Shows {shown} of {total:,} panels." if shown < total else ""
 
 
+def groups_of(facets: Sequence[Facet]) -> list[int]:
+    """The lengths of the runs of facets that differ only in the innermost dimension."""
+    names = facets[0].fixed if facets else ()
+    outer = [name for name in names if len({f.fixed[name] for f in facets}) > 1][:-1]
+    return [len(list(run)) for _, run in groupby(facets, lambda f: [f.fixed[n] for n in outer])]
+
+
 def columns_for(facets: Sequence[Facet]) -> int:
     """As many as keep each value of the innermost dimension in one column, where that fits."""
-    counts = [len({f.fixed[name] for f in facets}) for name in (facets[0].fixed if facets else ())]
-    varying = [count for count in counts if count > 1]
-    if len(varying) > 1 and varying[-1] <= 5 and len(facets) <= 6 * varying[-1]:
-        return varying[-1]
+    groups = groups_of(facets)
+    if len(groups) > 1 and max(groups) <= 5:
+        return max(groups)
     return 2 if len(facets) == 4 else 3 if len(facets) <= 9 else 4
 
 

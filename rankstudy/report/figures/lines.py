@@ -11,7 +11,13 @@ from matplotlib.transforms import blended_transform_factory
 
 from rankstudy.data import Floats
 from rankstudy.report.chart import Chart
-from rankstudy.report.figures.cube import Facet, columns_for, free_variables, measure_cube
+from rankstudy.report.figures.cube import (
+    Facet,
+    columns_for,
+    free_variables,
+    groups_of,
+    measure_cube,
+)
 from rankstudy.report.figures.drawing import GUIDE_LINE, Drawing
 from rankstudy.report.figures.panels import PanelLayout, Panels, Scale, few_ticks
 from rankstudy.report.style import COLOURS, GUIDE, series_style
@@ -48,6 +54,7 @@ def lines(drawing: Drawing) -> Chart:
         widest=5,
         below=scale.label_height,
         same_y=same_y,
+        groups=groups_of(facets),
     )
     titles = [{k: v for k, v in facet.fixed.items() if k != "model"} for facet in facets]
     panels = Panels([*map(drawing.title, titles)], layout, key)

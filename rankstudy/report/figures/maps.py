@@ -19,6 +19,7 @@ from rankstudy.report.figures.cube import (
     columns_for,
     difference_cube,
     free_variables,
+    groups_of,
     measure_cube,
 )
 from rankstudy.report.figures.drawing import Drawing
@@ -66,6 +67,7 @@ class Map:
             left=max(self.y.label_width, 0.3),
             below=self.x.label_height,
             colour_bar=colour_bar,
+            groups=groups_of(self.facets),
         )
         panels = Panels(titles, layout, key)
         for axes in panels:

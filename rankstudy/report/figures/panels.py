@@ -96,6 +96,7 @@ class PanelLayout:
     same_x: bool = True  # whether only the outer panels need tick labels
     same_y: bool = True
     colour_bar: bool = False
+    groups: Sequence[int] = ()  # the lengths of runs of panels, each of which starts a row
 
 
 Key = Sequence[tuple[Artist, str]]  # the entries of a legend
@@ -105,8 +106,9 @@ class Panels:
     def __init__(self, titles: Sequence[str], layout: PanelLayout, key: Key = ()) -> None:
         if not titles:
             raise NothingToDraw
-        rows = ceil(len(titles) / layout.most_columns)
-        self.columns = columns = ceil(len(titles) / rows)
+        places = _places(layout.groups or [len(titles)], layout.most_columns)
+        rows = places[-1][0] + 1
+        self.columns = columns = max(column for _, column in places) + 1
         left = EDGE + layout.left + (LINE + 0.04) * bool(layout.y_label)
         right = 0.18 + BAR * layout.colour_bar
         across = GAP if layout.same_y else layout.left + 0.1
@@ -124,13 +126,12 @@ class Panels:
         self.figure: Figure = new_figure(top + above + EDGE, left + body + right)
         self.figure.set_layout_engine(None)
         self.axes = []
-        for index, title in enumerate(titles):
-            row, column = divmod(index, columns)
+        for title, (row, column) in zip(titles, places, strict=True):
             x, y = left + column * (self.width + across), top - height - row * (height + down)
             axes = self._add_axes(x, y, self.width, height)
             axes.set_title(title, y=1)
             # Slanted labels are too tall to go between rows.
-            is_lowest = row == rows - 1 if layout.below > LINE else index + columns >= len(titles)
+            is_lowest = row == rows - 1 if layout.below > LINE else (row + 1, column) not in places
             axes.tick_params(
                 labelbottom=is_lowest or not layout.same_x,
                 labelleft=column == 0 or not layout.same_y,
@@ -185,6 +186,13 @@ def few_ticks(most: int) -> MaxNLocator:
 def text_width(text: str, size: float) -> float:
     font = FontProperties(size=size)
     return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] / 72
+
+
+def _places(groups: Sequence[int], most_columns: int) -> list[tuple[int, int]]:
+    """The row and column of each panel."""
+    columns = ceil(max(groups) / ceil(max(groups) / most_columns))
+    rows = [min(columns, size - start) for size in groups for start in range(0, size, columns)]
+    return [(row, column) for row, length in enumerate(rows) for column in range(length)]
 
 
 def _wrapped(title: str, width: float) -> str:
