@@ -15,7 +15,7 @@ from rankstudy.readers.lost_columns import (
     refuse_lost_item,
     refuse_lost_position,
 )
-from rankstudy.readers.rank_columns import FEW_ROWS, rank_column_options
+from rankstudy.readers.rank_columns import FEW_ROWS, rank_column_options, rank_values
 from rankstudy.readers.request import Request
 from rankstudy.readers.table import Column, Columns, Table, name_key, shared_start
 from rankstudy.settings.source import DataSource
@@ -56,12 +56,23 @@ def answer_columns(table: Table, request: Request) -> Columns:
     return columns
 
 
-def _sample(table: Table) -> Table:
-    return table.take(np.unique(np.linspace(0, len(table) - 1, _SAMPLE_ROWS).astype(int)))
+def _sample(table: Table, also: Sequence[int] = ()) -> Table:
+    spread = np.linspace(0, len(table) - 1, _SAMPLE_ROWS)
+    return table.take(np.union1d(spread.astype(int), np.array(also, int)))
+
+
+def _rare_rows(table: Table, missing: Sequence[str]) -> list[int]:
+    """A few rows with a value for each column that has none in the sample."""
+    rows: list[int] = []
+    for column, sampled in zip(table.columns, _sample(table).columns, strict=True):
+        if len(table) > _SAMPLE_ROWS and np.isnan(rank_values(sampled, missing, 1)).all():
+            rows += np.flatnonzero(~np.isnan(rank_values(column, missing, 1)))[:5].tolist()
+    return rows
 
 
 def _refuse_lost_columns(table: Table, columns: Columns, request: Request) -> None:
-    sample, missing = _sample(table), request.source.missing
+    missing = request.source.missing
+    sample = _sample(table, _rare_rows(table, missing) if request.source.layout == "ranks" else ())
     sampled = dict(zip(table.columns, sample.columns, strict=True))
     chosen = tuple(sampled.pop(column) for column in columns)
     roles = {*request.role_keys, "id"}
@@ -211,8 +222,30 @@ def _find_ranks(sample: Table, missing: Sequence[str]) -> Columns:
         families = [family for family in families if family[0].heading.question]
     options = rank_column_options(sample, families, missing)
     if len(options) != 1:
+        _refuse_hiding_code(sample, families, missing)
         raise _ask(sample, "ranks", options)
     return options[0]
+
+
+def _refuse_hiding_code(sample: Table, families: list[Columns], missing: Sequence[str]) -> None:
+    """The commonest cell that is no rank, if the ranks are found once it counts as blank."""
+    strays: dict[str, list[tuple[Column, int]]] = {}
+    for column in sample.columns:
+        values = rank_values(column, missing, len(sample.columns))
+        is_stray = np.isin(values, (0, 9)) & (values >= 1).any()
+        for row in np.flatnonzero(is_stray).tolist():
+            strays.setdefault(column.quote(row)[1:-1], []).append((column, row))
+    if not strays:
+        return
+    code = max(strays, key=lambda cell: len(strays[cell]))
+    options = rank_column_options(sample, families, [*missing, code])
+    for column, row in strays[code]:
+        if len(options) == 1 and column in options[0]:
+            raise column.error(
+                row,
+                f"{code!r} keeps the columns of ranks from being found. If it means no rank, "
+                "list it under `missing`. Otherwise name the columns under `rank`.",
+            )
 
 
 def _find_positions(sample: Table, missing: Sequence[str]) -> Columns:

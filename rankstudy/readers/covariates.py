@@ -175,7 +175,10 @@ def _term_column(table: Table, name: str) -> Column:
 
 def _numbers(column: Column, codes: Sequence[str]) -> Floats:
     """A negative missing code, such as -99, counts as one unless true values lie around it."""
-    remedy = ", or list the term under `categorical` if its values are categories"
+    remedy = (
+        ", list it under `missing` if it means no answer, "
+        "or list the term under `categorical` if its values are categories"
+    )
     values = read_numbers(column, codes, remedy)
     if codes and (values < 0).any():
         floor = 1.5 * np.nanmin(values)

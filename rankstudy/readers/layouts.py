@@ -23,6 +23,7 @@ from rankstudy.readers.labels import (
     read_labels,
     without_no_value,
 )
+from rankstudy.readers.missing_codes import refuse_codes_in_ranks
 from rankstudy.readers.numbers import parse_numbers, read_numbers
 from rankstudy.readers.table import Columns, Table
 from rankstudy.settings.base import suggest
@@ -97,6 +98,7 @@ def _ranks(table: Table, source: DataSource, columns: Columns) -> Entries:
         if index in indices[:place]:
             raise column.fault(f"a second column for {items[place]!r}. Rename or delete one.")
     ranks = _read_ranks(columns, source)
+    refuse_codes_in_ranks(columns, ranks, source)
     offered = np.ones(ranks.shape, bool)
     if table.tool == SURVEYMONKEY:
         offered = read_labels(columns).positions_in(["N/A"]).reshape(len(columns), -1).T < 0
@@ -156,6 +158,8 @@ def _ordering(table: Table, source: DataSource, columns: Columns) -> Entries:
     row, place = np.nonzero(codes >= 0)
     entries = Entries(table, (), row, codes[row, place], place + 1.0, columns, place)
     entries = _identified(entries, items, source)
+    if all(name.isdecimal() for name in items.names):
+        _refuse_ranks_as_items(entries, source)
     ends_in_worst = holds_the_worst(columns[-1]) and not holds_the_worst(columns[0])
     if ends_in_worst and source.unranked == "last" and len(columns) < len(entries.alternatives):
         raise columns[-1].fault(
@@ -163,6 +167,27 @@ def _ordering(table: Table, source: DataSource, columns: Columns) -> Entries:
             "If it is the worst, set `unranked: middle`; if not, rename the column."
         )
     return _from_both_ends(entries, np.full(len(table), len(columns)), source)
+
+
+def _refuse_ranks_as_items(entries: Entries, source: DataSource) -> None:
+    """Numbered items that cannot be an ordering, as when the cells hold ranks."""
+    cells = np.column_stack([parse_numbers(c, source.missing)[0] for c in entries.columns])
+    filled, items = ~np.isnan(cells), len(entries.alternatives)
+    counts_from_1 = np.nanmax(cells, axis=1, initial=0) == filled.sum(axis=1)
+    has_gap = (filled[:, 1:] & ~filled[:, :-1]).any(axis=1) & counts_from_1
+    if (past := entries.rank > items).any():
+        entry = int(past.argmax())
+        problem = f"this is position {entries.rank[entry]:.0f}, but there are too few items"
+    elif source.unranked != "middle" and has_gap.sum() > filled.any(axis=1).sum() / 4:
+        entry = int(np.flatnonzero(entries.row == has_gap.argmax())[-1])
+        problem = "this position is filled after an empty one, as in many answers"
+    else:
+        return
+    raise entries.error(
+        entry,
+        f"{problem} ({listing(entries.alternatives, 5)} would be the items). "
+        "If each column is an item and holds its rank, set `layout: ranks`.",
+    )
 
 
 def _list(table: Table, source: DataSource, columns: Columns) -> Entries:

@@ -1,4 +1,4 @@
-"""Refuse a wide file in which a faulty header would cost the answers one of their columns."""
+"""Refuse a wide file in which a faulty header or cell would cost the answers a column."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -8,6 +8,7 @@ import numpy as np
 from rankstudy.data import MAX_CHOICE_SET, Flags, Floats
 from rankstudy.errors import InputError
 from rankstudy.readers.labels import read_labels, without_no_value
+from rankstudy.readers.missing_codes import RANK_CODES
 from rankstudy.readers.rank_columns import rank_values
 from rankstudy.readers.table import Column, Columns, Table
 from rankstudy.wording import listing
@@ -46,20 +47,40 @@ def refuse_foreign_labels(columns: Columns) -> None:
 def refuse_lost_item(
     table: Table, columns: Columns, others: Columns, missing: Sequence[str]
 ) -> None:
-    """Another column holds the very ranks that the answers skip."""
+    """Other columns hold the very ranks that the answers skip, whatever else they hold."""
     ranks = np.column_stack([rank_values(column, missing, MAX_CHOICE_SET) for column in columns])
     in_use = np.unique(ranks[ranks > 0])
     worst = np.nan_to_num(ranks).max(axis=1)
     skips = sum((rank < worst) & (ranks != rank).all(axis=1) for rank in in_use) > 0
+    short = (worst > 0) & (worst < worst.max())
+    # Where nearly all answers are equally long, a short one lacks its last rank.
+    short &= short.sum() < np.count_nonzero(worst) / 4
+    filled = np.zeros(len(table), bool)
     for other in others:
         # An answer without any rank proves little: the person may have had another question.
-        lacking = skips | ((worst == 0) & _is_nameless(other, table))
-        if not lacking.any():
+        empty = (worst == 0) & _is_nameless(other, table)
+        if not (lacking := skips | short | empty).any():
             continue
         values = rank_values(other, missing, MAX_CHOICE_SET)
-        fills = (values < worst) | (worst == 0)
-        if _completes(ranks, values, in_use, lacking, fills):
-            raise _lost(table, other, columns, "ranks")
+        true_nine = (values == 9) & _is_lacking(ranks, values, in_use)
+        is_code = np.isin(values, RANK_CODES) & ~true_nine
+        stray = (values == 0) | (is_code & (values > len(columns) + 1))
+        fits = _fitting(ranks, np.where(stray, np.nan, values), in_use)
+        filled |= fits & ((skips & (values < worst)) | short | empty)
+        if filled.sum() > lacking.sum() / 4:
+            raise _lost_item(table, other, columns, stray)
+
+
+def _lost_item(table: Table, lost: Column, columns: Columns, stray: Flags) -> InputError:
+    if not stray.any():
+        return _lost(table, lost, columns, "ranks")
+    row = int(stray.argmax())
+    return lost.error(
+        row,
+        f"{lost.quote(row)} is no rank, yet the column holds ranks that the answers in "
+        f"[{listing(column.name for column in columns)}] lack. Correct it, or list it under "
+        "`missing` if it means no rank. If the column is no item, list the items under `rank`.",
+    )
 
 
 def refuse_lost_position(
@@ -70,8 +91,7 @@ def refuse_lost_position(
         if has_hole or _is_nameless(other, table):
             codes = without_no_value(read_labels([*columns, other], missing)).codes
             *items, values = np.where(codes < 0, np.nan, codes).reshape(-1, len(table))
-            everyone = np.ones(len(table), bool)
-            if _completes(np.column_stack(items), values, np.unique(items), everyone, everyone):
+            if _fitting(np.column_stack(items), values, np.unique(items)).mean() > 1 / 4:
                 raise _lost(table, other, columns, "items")
 
 
@@ -79,13 +99,15 @@ def _is_nameless(column: Column, table: Table) -> bool:
     return not column.name and column is not table.columns[0]  # where row names go
 
 
-def _completes(
-    answers: Floats, values: Floats, in_use: Floats, lacking: Flags, fills: Flags
-) -> bool:
-    """Whether the values nearly always fit into their rows, and fill many that lack one."""
-    fits = np.isin(values, in_use) & (answers != values[:, None]).all(axis=1)
+def _is_lacking(answers: Floats, values: Floats, in_use: Floats) -> Flags:
+    return np.asarray(np.isin(values, in_use) & (answers != values[:, None]).all(axis=1))
+
+
+def _fitting(answers: Floats, values: Floats, in_use: Floats) -> Flags:
+    """The rows that lack their value; none unless the values nearly always fit like that."""
+    fits = _is_lacking(answers, values, in_use)
     nearly_always = fits.sum() > 0.9 * np.count_nonzero(~np.isnan(values))
-    return bool(nearly_always and (fits & fills & lacking).sum() > lacking.sum() / 4)
+    return np.asarray(fits & nearly_always)
 
 
 def _lost(table: Table, lost: Column, columns: Columns, what: str) -> InputError:

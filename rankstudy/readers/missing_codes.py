@@ -6,7 +6,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from rankstudy.data import Floats
-from rankstudy.readers.table import Column
+from rankstudy.readers.table import Column, Columns
+from rankstudy.settings.source import DataSource
 
 _NO_ANSWER = re.compile(
     r"\b(do(n.?t| not) know|refus(ed|al)|no (answer|response)|not (applicable|asked|answered)"
@@ -15,6 +16,7 @@ _NO_ANSWER = re.compile(
 )
 _USUAL_CODE = re.compile(r"-(9*[789]|9+0|66+|77+|88+)")
 _SMALL_CODE = re.compile(r"-\d")  # as often a true value, so it must lie well apart
+RANK_CODES = (9, 66, 77, 88, 96, 97, 98, 99, 666, 777, 888, 996, 997, 998, 999, 8888, 9998, 9999)
 
 
 def as_code(value: float) -> str:
@@ -28,6 +30,24 @@ def means_no_answer(label: str) -> bool:
 def quoted(codes: list[str], labels: Mapping[str, str]) -> str:
     """Such as `8 ("Don't know"), 9`."""
     return ", ".join(f"{code} ({labels[code]!r})" if code in labels else code for code in codes)
+
+
+def refuse_codes_in_ranks(columns: Columns, ranks: Floats, source: DataSource) -> None:
+    """The only ranks past the number of items are codes, which would be read as the last place."""
+    beyond = ranks > len(columns)
+    codes = np.unique(ranks[beyond])
+    if not len(codes) or not np.isin(codes, RANK_CODES).all():
+        return
+    if source.unranked == "last" and (source.rank or codes[-1] == 9):
+        return  # the last place is what they mean
+    if codes[-1] == 9 and not (source.unranked and beyond.sum(axis=1).max() > 1):
+        return  # as likely a true rank
+    row, place = np.argwhere(beyond)[0]
+    raise columns[place].error(
+        row,
+        f"{columns[place].quote(row)} seems to be a code for no rank. If so, add "
+        f"`missing: [{', '.join(map(as_code, codes))}]` under `data`; if not, correct it.",
+    )
 
 
 def refuse_codes_in_term(term: str, column: Column, values: Floats) -> None:

@@ -90,6 +90,8 @@ def read_numbers(column: Column, missing: Sequence[str] = (), remedy: str = "") 
     values, unreadable = parse_numbers(column, missing)
     if unreadable.any():
         row = int(unreadable.argmax())
-        style = " with a decimal comma (see `decimal`)" if column.origin.decimal == "," else ""
-        raise column.error(row, f"{column.quote(row)} is not a number{style}. Correct it{remedy}.")
+        cell = column.quote(row)
+        may_be_the_mark = column.origin.decimal == "," and any(map(str.isdigit, cell))
+        style = " with a decimal comma (see `decimal`)" if may_be_the_mark else ""
+        raise column.error(row, f"{cell} is not a number{style}. Correct it{remedy}.")
     return values
