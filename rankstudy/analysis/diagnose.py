@@ -17,6 +17,7 @@ from rankstudy.data import Rankings
 from rankstudy.distributions import DISTRIBUTIONS
 from rankstudy.errors import InputError
 from rankstudy.estimation.fitter import Fitter
+from rankstudy.estimation.result import Fit
 from rankstudy.models.kernel_cache import announce
 from rankstudy.models.ranked.design import Design
 from rankstudy.readers.load import DataFile
@@ -27,6 +28,7 @@ from rankstudy.settings.population import Population
 from rankstudy.settings.ranked_dgp import MAX_ROWS
 from rankstudy.settings.ranked_models import RankedModel
 from rankstudy.study.workers import Workers, open_workers
+from rankstudy.wording import say
 
 ROL, LCROL, MIXED_ROL, MIXED_LCROL = "ROL", "LCROL", "Mixed ROL", "Mixed LCROL"
 IMPLIED_MODEL = {"neither": ROL, "ability": LCROL, "taste": MIXED_ROL, "both": MIXED_LCROL}
@@ -37,7 +39,8 @@ SAMPLES_PER_POWER_SAMPLE = 4
 NO_RANDOM_TERM = (
     "No term varies across alternatives, so differences in taste were not tested, and they could "
     "pass for differences in ability. To test for tastes for the alternatives themselves, add a "
-    "model with `random: {intercept: normal}` to the config."
+    "model with `random: {intercept: normal}` to the config. That is far slower, since every "
+    "bootstrap sample refits mixed models: try `--samples 39` first."
 )
 
 Models = Mapping[str, RankedModel]
@@ -63,6 +66,15 @@ class Diagnosis:
     scales: pd.DataFrame  # the Hausman–Ruud scale of each rank after the first
 
     @property
+    def tested(self) -> tuple[Kind, ...]:
+        """The verdict says nothing about any other kind."""
+        return tuple(test.kind for test in self.tests)
+
+    @property
+    def headline(self) -> str:
+        return verdict.headline(self.verdict, self.tested)
+
+    @property
     def test_table(self) -> pd.DataFrame:
         return pd.DataFrame(map(asdict, self.tests))
 
@@ -84,12 +96,16 @@ def diagnose(
     fitter = Fitter(rankings, _terms(survey), settings.seed)
     with survey.document.blaming("terms"):
         models = _models(survey, rankings)
-        fits = {label: fitter.fit(model) for label, model in models.items()}
+        fits: dict[str, Fit] = {}
+        for label, model in models.items():
+            say(f"Fitting the {label} ({len(fits) + 1} of {len(models)}).")
+            fits[label] = fitter.fit(model)
 
     pairs = _pairs(models)
     obstacle = _obstacle(fitter, models, pairs)
     with open_workers(jobs) as workers:
         tests = [] if obstacle else _tests(fitter, rankings, models, pairs, samples, workers)
+    say("Fitting the ROL at each depth, and the Hausman-Ruud model.")
     by_depth = depths.fits_by_depth(fitter, rankings.depth)
     contrasts = depths.contrast_table(by_depth)
     scaled = coefficient_table({"Hausman–Ruud": fitter.fit(RankedModel(model="hausman_ruud"))})
@@ -182,6 +198,10 @@ def _tests(
         _under_the_null(kind, fitter, data, models[null], models[larger])
         for kind, (null, larger) in pairs.items()
     ]
+    for kind, (null, larger) in pairs.items():
+        say(f"Testing {kind}: refitting the {null} and the {larger} to {samples:,} samples.")
+    if MIXED_ROL in models and samples > MIN_SAMPLES:
+        say("Mixed models can take many minutes. Fewer --samples give a quicker, rougher answer.")
     nulls = bootstrap.run(experiments, samples, "bootstrap samples", workers)
     tests = [
         _test(kind, pair, bootstrap.statistic(fitter, own.null, own.larger).value, null)
@@ -191,6 +211,8 @@ def _tests(
     silent = [index for index, test in enumerate(tests) if not test.rejects]
     departures = [yardsticks.departure(tests[i].kind, experiments[i]) for i in silent]
     each = max(samples // SAMPLES_PER_POWER_SAMPLE, MIN_SAMPLES)
+    for index in silent:
+        say(f"Estimating the power of the {tests[index].kind} test from {each:,} samples.")
     drawn = bootstrap.run([own for own, _ in departures], each, "power samples", workers)
     for index, (_, words), alternative in zip(silent, departures, drawn, strict=True):
         power = nulls[index].power(alternative)

@@ -45,6 +45,15 @@ def verdict_of(tests: list[RatioTest]) -> Verdict:
     return "both" if len(found) == 2 else found[0] if found else "neither"
 
 
+def headline(verdict: Verdict | None, tested: tuple[Kind, ...]) -> str:
+    """The verdict, claiming no more than was tested."""
+    if verdict is None or "taste" in tested:
+        return f"Verdict: {verdict or 'none'}."
+    if verdict == "ability":
+        return "Verdict: ability, unless it is taste, which was not tested."
+    return "Verdict: no differences in ability were found; taste was not tested."
+
+
 def in_words(tests: list[RatioTest]) -> str:
     allowing = {"ability": "tastes", "taste": "ability"} if len(tests) == 2 else {}
     sentences = []

@@ -30,6 +30,7 @@ QUICK = {"samples": 19, "jobs": 1}
 def test_the_verdict_is_the_truth(config, kind, tmp_path):
     result = diagnose(config(), DATA / f"{kind}.csv", samples=39, jobs=1)
     assert result.verdict == kind
+    assert (result.tested, result.headline) == (("ability", "taste"), f"Verdict: {kind}.")
     assert result.random == {"w": "normal"}
     loglik = result.models.set_index("model")["loglik"]
     assert loglik["Mixed LCROL"] >= loglik.max() - 2e-3
@@ -45,10 +46,20 @@ def test_the_verdict_is_the_truth(config, kind, tmp_path):
     assert (tmp_path / "figures" / "ranks-to-trust.pdf").exists()
 
 
-def test_without_a_varying_term_only_ability_is_tested(answers, config):
+def test_without_a_varying_term_only_ability_is_tested(answers, config, tmp_path, capsys):
     result = diagnose(config(terms=["intercept", "x1"]), answers, **QUICK)
     assert [(test.null, test.alternative) for test in result.tests] == [("ROL", "LCROL")]
-    assert "taste were not tested" in result.cautions[0]
+    assert "taste were not tested" in result.cautions[0] and "--samples" in result.cautions[0]
+    said = capsys.readouterr()
+    steps = ["Fitting the ROL (1", "Fitting the LCROL (2", "Testing ability", "bootstrap samples"]
+    assert sorted(steps, key=said.err.index) == steps and not said.out
+
+    write_diagnosis(replace(result, verdict="neither"), tmp_path)
+    record = json.loads((tmp_path / "diagnosis.json").read_text())
+    assert (record["verdict"], record["tested"]) == ("neither", ["ability"])
+    assert "neither" not in record["headline"] and "taste was not tested" in record["headline"]
+    assert record["headline"] in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "not tested" in replace(result, verdict="ability").headline
 
 
 def test_long_titles_stay_inside_the_figure_and_apart(answers, config, monkeypatch):

@@ -41,8 +41,7 @@ def write_diagnosis(result: Diagnosis, folder: Path) -> None:
 
 
 def _verdict(result: Diagnosis) -> list[Block]:
-    scope = " (taste was not tested)" if len(result.tests) == 1 else ""
-    headline = Notice(f"Verdict: {result.verdict or 'none'}{scope}. {result.explanation}")
+    headline = Notice(f"{result.headline} {result.explanation}")
     return [headline, *(f"Caution: {caution}" for caution in result.cautions)]
 
 
@@ -111,6 +110,8 @@ def _ranks(result: Diagnosis) -> list[Block]:
 def _record(result: Diagnosis) -> dict[str, Any]:
     return {
         "verdict": result.verdict,
+        "tested": result.tested,
+        "headline": result.headline,
         "explanation": result.explanation,
         "cautions": result.cautions,
         "level": LEVEL,
