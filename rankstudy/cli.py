@@ -206,7 +206,8 @@ def main() -> None:
     except SystemExit as ending:
         status = ending.code
         if status == 130:  # typer's answer to Ctrl-C
-            print("Stopped. A study resumes when you run the same command.", file=sys.stderr)
+            resumes = " The study resumes when you run the same command."
+            print(f"Stopped.{resumes if sys.argv[1:2] == ['run'] else ''}", file=sys.stderr)
             status = 1
     gc.freeze()  # spares the interpreter a slow last collection of numba's and pandas' objects
     sys.exit(status)

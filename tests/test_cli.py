@@ -5,6 +5,8 @@ import sys
 import pandas as pd
 import pytest
 
+from rankstudy import api, cli
+
 STUDY = """\
 replications: 4
 dgp:
@@ -82,6 +84,21 @@ def test_quick_answers_import_nothing_heavy(command, tmp_path, arguments):
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "typer" in loaded
     assert not loaded & {"numba", "scipy", "pandas", "matplotlib"}
+
+
+@pytest.mark.parametrize("name", ["run", "fit", "diagnose"])
+def test_only_a_stopped_study_is_said_to_resume(name, monkeypatch, capsys):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(api, "read_study", interrupt)
+    monkeypatch.setattr(api, "read_analysis", interrupt)
+    monkeypatch.setattr("gc.freeze", lambda: None)
+    monkeypatch.setattr(sys, "argv", ["rankstudy", name, "config.yaml"])
+    with pytest.raises(SystemExit, match="1"):
+        cli.main()
+    said = capsys.readouterr().err
+    assert "Stopped." in said and ("resumes" in said) == (name == "run")
 
 
 def test_it_runs_where_no_cache_can_be_written(command, tmp_path):

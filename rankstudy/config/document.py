@@ -1,6 +1,7 @@
 """A config as plain data that knows where each of its parts was written."""
 
 import os
+import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -15,6 +16,10 @@ from rankstudy.settings.base import SettingError
 
 MAX_BYTES = 2**20
 MAX_FAULTS_SHOWN = 20
+DATA_SUFFIXES = (
+    *(".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".parquet", ".pq", ".dta", ".sav", ".zsav"),
+    *(".soc", ".soi", ".toc", ".toi"),
+)
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -79,6 +84,11 @@ def read_document(source: Source) -> Document:
     if isinstance(source, Mapping):
         return Document(_plain(source, (), iter(range(MAX_VALUES))))
     file = Path(source)
+    if file.suffix.lower() in DATA_SUFFIXES:
+        raise InputError(
+            f"{file}: expected a YAML config, not a data file. `rankstudy init analysis` writes "
+            f"one. Edit it, then: rankstudy fit analysis.yaml --data {shlex.quote(str(file))}"
+        )
     try:
         with file.open("rb") as stream:
             text = stream.read(MAX_BYTES + 1)

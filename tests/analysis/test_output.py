@@ -118,3 +118,9 @@ def test_a_rerun_replaces_its_own_files_but_not_an_edited_plan(small, tmp_path):
     assert "edited" in write_fit(small, tmp_path)[0]
     assert plan.read_text() == edited
     assert (tmp_path / "plan-covariates.csv").exists()
+
+
+def test_the_page_says_where_the_plan_is_without_a_path(small, tmp_path):
+    write_fit(small, tmp_path)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "the folder that holds this page" in page and str(tmp_path) not in page

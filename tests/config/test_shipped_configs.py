@@ -47,6 +47,15 @@ def test_templates_load_and_overwrite_nothing(tmp_path, name):
     assert path.read_text() == "mine"
 
 
+def test_the_starter_shows_a_grid_that_works(tmp_path):
+    path = write_template("study", tmp_path)
+    text = path.read_text(encoding="utf-8")
+    assert "rankstudy init grid" in text
+    text = text.replace("# grid:", "grid:").replace("individuals: 500", "individuals: $people")
+    path.write_text(text, encoding="utf-8")
+    assert [cell.dgp.individuals for cell in load_study(path).cells] == [250, 500, 1000]
+
+
 def test_an_unknown_template_gets_a_suggestion(tmp_path):
     with pytest.raises(InputError, match="Did you mean 'grid'"):
         write_template("grids", tmp_path)

@@ -96,6 +96,12 @@ def test_files_that_are_no_config(tmp_path, content, message):
         read_document(tmp_path / "s.yaml")
 
 
+def test_a_data_file_in_place_of_a_config_points_to_the_option(tmp_path):
+    (tmp_path / "answers.CSV").write_bytes("id;Wärmepumpe\n1;2\n".encode("cp1252"))
+    with pytest.raises(InputError, match=r"expected a YAML config.* --data .*answers\.CSV"):
+        read_document(tmp_path / "answers.CSV")
+
+
 def test_python_values_become_plain(tmp_path):
     config = {"a": np.arange(2), 1: (np.float64(0.5), range(2)), "path": tmp_path}
     expected = {"a": [0, 1], "1": [0.5, [0, 1]], "path": str(tmp_path)}

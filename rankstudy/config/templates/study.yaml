@@ -26,4 +26,8 @@ models:               # label: settings. Each takes the DGP's terms unless it li
   Mixed ROL: {model: mixed_rol, random: {price: normal}}
   Mixed LCROL: {model: mixed_lcrol, random: {price: normal}}
 
+# To compare settings, write `individuals: $people` above, and list the values in a grid.
+# `rankstudy init grid` writes a full example.
+# grid: {people: [250, 500, 1000]}
+
 # holdout: 500        # also score each fit on 500 fresh people

@@ -97,6 +97,7 @@ def _planning(result: Analysed) -> list[Block]:
         return []
     return [
         f"Beside this page is a study whose truth is the model '{result.plan.truth}'. It gives "
-        "power and RMSE for each sample size and number of ranks asked for.",
+        "power and RMSE for each sample size and number of ranks asked for. To run it, go to "
+        "the folder that holds this page, or put that folder's path before the file's name:",
         Code(f"rankstudy run {PLAN_FILE}"),
     ]
