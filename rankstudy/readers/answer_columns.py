@@ -9,6 +9,13 @@ import pyarrow.compute as pc
 
 from rankstudy.data import Ints
 from rankstudy.errors import InputError
+from rankstudy.readers.column_names import (
+    families_of,
+    holds_the_worst,
+    position_of,
+    stem_of,
+)
+from rankstudy.readers.item_names import refuse_labelled_items, with_items
 from rankstudy.readers.labels import as_text, read_labels, without_no_value
 from rankstudy.readers.lost_columns import (
     refuse_foreign_labels,
@@ -17,17 +24,11 @@ from rankstudy.readers.lost_columns import (
 )
 from rankstudy.readers.rank_columns import FEW_ROWS, rank_column_options, rank_values
 from rankstudy.readers.request import Request
-from rankstudy.readers.table import Column, Columns, Table, name_key, shared_start
-from rankstudy.settings.source import DataSource
+from rankstudy.readers.table import Column, Columns, Table, name_key
 from rankstudy.wording import listing
 
 LIST_SEPARATORS = ";>|,"
 _SAMPLE_ROWS = 300
-_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
-_NAMES_A_RANK = re.compile(
-    rf"^\W*\d+(st|nd|rd|th)?\b|\b({'|'.join(_ORDINALS)}|last|most|least|best|worst|middle"
-    r"|highest|lowest|rank|ranked|choice|preferred|important)\b"
-)
 
 
 def answer_columns(table: Table, request: Request) -> Columns:
@@ -51,8 +52,8 @@ def answer_columns(table: Table, request: Request) -> Columns:
         if [name_key(columns[end].name) for end in (0, -1)] == ["worst", "best"]:
             raise table.fault("`rank` lists the columns from worst to best. List the best first.")
     if source.layout == "ranks":
-        _refuse_labelled_items(columns, source)
-        return _with_items(table, columns, request)
+        refuse_labelled_items(columns, source)
+        return with_items(table, columns, request)
     return columns
 
 
@@ -78,7 +79,7 @@ def _refuse_lost_columns(table: Table, columns: Columns, request: Request) -> No
     roles = {*request.role_keys, "id"}
     others = tuple(column for column in sampled.values() if name_key(column.name) not in roles)
     if request.source.layout == "ordering":
-        numbers = {number for stem, number in map(_position, columns) if stem}
+        numbers = {number for stem, number in map(position_of, columns) if stem}
         has_hole = bool(numbers) and len(numbers) < max(numbers)
         refuse_lost_position(sample, chosen, others, missing, has_hole)
     elif len(columns) > 1:
@@ -91,10 +92,10 @@ def _named(table: Table, name: str, request: Request) -> Columns:
     """The columns of the question or prefix `name`, or else the column itself."""
     key = name_key(name)
     if request.source.layout != "list":
-        for group in _families(table.columns, request.source.layout == "ordering"):
+        for group in families_of(table.columns, request.source.layout == "ordering"):
             heading = group[0].heading
             text = heading.alias.removesuffix(heading.item)
-            if key in map(name_key, (_stem(group[0]), text)):
+            if key in map(name_key, (stem_of(group[0]), text)):
                 return group
         prefixed = tuple(c for c in table.columns if re.match(_prefix(key), name_key(c.name)))
         if len(prefixed) > 1:
@@ -114,44 +115,16 @@ def _unclaimed(table: Table, request: Request) -> Columns:
         for column in table.columns
         if name_key(column.name) not in roles
         and name_key(column.heading.alias) not in roles - {""}
-        and not (request.source.layout == "ranks" and name_key(_stem(column)) in request.term_keys)
+        and not (
+            request.source.layout == "ranks" and name_key(stem_of(column)) in request.term_keys
+        )
     )
 
 
-def _stem(column: Column) -> str:
-    """`ch` of `ch.Xbox`, `Q1` of `Q1[2]`; "" if the name has no such parts."""
-    match = re.match(r"(.+?)(\.(?! )|_| ?\[| - ).", column.name)
-    return column.heading.question or (match[1] if match else "")
-
-
-def _families(columns: Sequence[Column], numbered: bool = False) -> list[Columns]:
-    """Groups of columns with one stem, or with one name but for the position."""
-    groups: dict[str, list[Column]] = {}
-    for column in columns:
-        stem = _position(column)[0] if numbered else _stem(column)
-        if stem and not column.name.endswith("_TEXT"):
-            groups.setdefault(name_key(stem), []).append(column)
-    return [tuple(group) for group in groups.values() if len(group) > 1]
-
-
-def _position(column: Column) -> tuple[str, int]:
-    """The name with # for its last number, and that number."""
-    name = name_key(column.name)
-    for number, word in enumerate(_ORDINALS, 1):
-        name = re.sub(rf"^{word}\b", str(number), name)
-    match = re.fullmatch(r"(.*?)(\d{1,9})(?:st|nd|rd|th)?(\D*)", name)
-    return (f"{match[1]}#{match[3]}", int(match[2])) if match else ("", 0)
-
-
 def _by_position(columns: Columns) -> Columns:
-    if len({_position(column)[0] for column in columns}) > 1:
+    if len({position_of(column)[0] for column in columns}) > 1:
         return columns
-    return tuple(sorted(columns, key=lambda column: _position(column)[1]))
-
-
-def holds_the_worst(column: Column) -> bool:
-    words = set(re.findall(r"[a-z]+", column.name.lower()))
-    return bool(words & {"worst", "least", "last"}) and not words & {"best", "most", "first"}
+    return tuple(sorted(columns, key=lambda column: position_of(column)[1]))
 
 
 def _worst_last(table: Table, columns: Columns) -> Columns:
@@ -166,58 +139,8 @@ def _worst_last(table: Table, columns: Columns) -> Columns:
     )
 
 
-def _refuse_labelled_items(columns: Columns, source: DataSource) -> None:
-    """Cells that all have value labels, and not those of ranks, hold items."""
-    labels = {label.lower() for column in columns for label in column.value_labels.values()}
-    if not labels or name_key(columns[0].name) in map(name_key, source.numeric):
-        return
-    names = read_labels(columns, source.missing).names
-    items = [name for name in names if not _NAMES_A_RANK.search(name.lower())]
-    if len(items) > len(names) / 2 and labels.issuperset(name.lower() for name in items):
-        raise columns[0].fault(
-            f"the value labels ({listing(items, 5)}) name items, not ranks. "
-            "Set `layout: ordering`. "
-            f"If they are ranks after all, add `numeric: [{columns[0].name!r}]`."
-        )
-
-
-def _labelled_items(columns: Columns) -> list[str]:
-    """The variable labels of numbered columns, if they differ by more than a number."""
-    texts = [column.heading.alias.strip() for column in columns]
-    numbered = all(_position(column)[0] for column in columns)
-    distinct = all(texts) and len(set(map(name_key, texts))) == len(texts)
-    if not (numbered and distinct) or len({re.sub(r"\d+", "", text) for text in texts}) == 1:
-        return []
-    lead = re.match(r".*[:?] ", shared_start(texts))
-    return [text[lead.end() :] for text in texts] if lead else texts
-
-
-def _with_items(table: Table, columns: Columns, request: Request) -> Columns:
-    declared = request.source.rank
-    if len(columns) < 2:
-        raise table.fault("the ranks layout needs a column per item. List them under `rank`.")
-    names = [column.name for column in columns]
-    shared = shared_start([name.lower() for name in names])
-    # `ch.Xbox` and `rank_bus` name Xbox and bus, but `brand_a` may be the item's own name.
-    is_prefix = len(declared) == 1 or re.match(r"(rank|ranking|ch|choice|q\d+)[._ ]", shared)
-    lead = re.match(r".*([._\[ ])" if is_prefix else r".*(\.|\[| - )", shared)
-    items = [name[lead.end() :].strip() if lead else name for name in names]
-    if lead and lead[1] == "[":
-        items = [item.removesuffix("]") for item in items]
-    # The config, or a term's columns such as `price_1`, may know the items by their numbers.
-    in_use = set(items) <= set(request.source.alternatives or ()) or any(
-        table.find(f"{term}.{item}") for term in request.terms for item in items
-    )
-    if not in_use:
-        items = _labelled_items(columns) or items
-    return tuple(
-        replace(column, heading=replace(column.heading, item=column.heading.item or item))
-        for column, item in zip(columns, items, strict=True)
-    )
-
-
 def _find_ranks(sample: Table, missing: Sequence[str]) -> Columns:
-    families = _families(sample.columns)
+    families = families_of(sample.columns)
     if sample.tool:
         families = [family for family in families if family[0].heading.question]
     options = rank_column_options(sample, families, missing)
@@ -255,7 +178,7 @@ def _find_positions(sample: Table, missing: Sequence[str]) -> Columns:
     codes = dict(zip(sample.columns, labels.codes.reshape(-1, len(sample)), strict=True))
     numbered = [
         group
-        for group in _families(sample.columns, numbered=True)
+        for group in families_of(sample.columns, numbered=True)
         if _is_ordering(np.column_stack([codes[column] for column in group]))
     ]
     if len(numbered) > 1:

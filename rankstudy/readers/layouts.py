@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from rankstudy.data import MAX_CHOICE_SET, Flags, Floats, Ints, owners, starts_of
 from rankstudy.errors import InputError
-from rankstudy.readers.answer_columns import LIST_SEPARATORS, holds_the_worst
+from rankstudy.readers.answer_columns import LIST_SEPARATORS
+from rankstudy.readers.column_names import holds_the_worst
 from rankstudy.readers.headers import SURVEYMONKEY
 from rankstudy.readers.labels import (
     Labels,
