@@ -3,10 +3,7 @@
 import re
 from dataclasses import replace
 
-from rankstudy.readers.column_names import (
-    ORDINALS,
-    position_of,
-)
+from rankstudy.readers.column_names import ORDINALS, position_of
 from rankstudy.readers.labels import read_labels
 from rankstudy.readers.request import Request
 from rankstudy.readers.table import Columns, Table, name_key, shared_start
