@@ -1,5 +1,6 @@
 """How kernels are compiled."""
 
+import gc
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
@@ -16,13 +17,30 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the result on disk."""
-    compiled = numba.njit(error_model="numpy", nogil=True)(function)
+    compiled: Any = numba.njit(error_model="numpy", nogil=True)(function)
+    compiled.compile = _with_room(compiled.compile)
     config = cast(Any, numba.config)
     users_choice, config.CACHE_DIR = config.CACHE_DIR, str(cache_folder())
     with suppress(RuntimeError):  # nowhere is writable, so each process compiles for itself
         compiled.enable_caching()
     config.CACHE_DIR = users_choice
     return cast(Function, compiled)
+
+
+def _with_room(compile_: Function) -> Function:
+    """Spare numba two costs of CPython's, which together would add a third to its time."""
+
+    def call(signature: Any) -> Any:
+        thresholds = gc.get_threshold()
+        gc.set_threshold(100_000)  # its many small objects set off needless collections
+        try:
+            return compile_(signature)
+        finally:
+            gc.set_threshold(*thresholds)
+
+    # Its deep recursion maps and unmaps pieces of stack, unless a large frame has mapped plenty.
+    call.__code__ = call.__code__.replace(co_stacksize=2**16)
+    return cast(Function, call)
 
 
 def plain(array: NDArray[Any], dtype: type = np.int64) -> NDArray[Any]:
