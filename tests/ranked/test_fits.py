@@ -266,6 +266,15 @@ def test_a_spread_that_creeps_to_zero_is_on_its_bound():
     assert (result.status, named(result)["sd(w)"]) == ("boundary", 0)
 
 
+@pytest.mark.parametrize(("cell", "replication"), [("sigma=0.4", 541), ("sigma=1.6", 847)])
+def test_a_share_that_is_rounded_to_zero_passes_the_check_of_the_quadrature(cell, replication):
+    """The shares then sum to 1 - 4e-6, which moves the bare log-likelihood by 0.004."""
+    study = load_study(ROOT / "configs" / "taste-grid.yaml")
+    result = fit(draw_data(study, study.find_cell([cell]), replication), EVERY_KIND[-1])
+    assert (result.status, named(result)["p2"]) == ("boundary", 0)
+    assert result.estimates[-4:].sum() == pytest.approx(1, abs=1e-12)
+
+
 def test_a_date_is_called_collinear_with_the_intercept():
     data = thesis_data("taste")
     data = replace(data, covariates={**data.covariates, "x1": 20200101 + data.covariates["x1"]})

@@ -85,13 +85,16 @@ class RankedLikelihood(KernelLikelihood):
         if len(self.parameters.exponentials):
             kept = self.parameters.kernel_positions
             hessian = hessian[np.ix_(kept, kept)]
-        if count := len(self.parameters.share_names):
-            total = theta[-count:].sum()
-            value = value - self._total_weight * (total - 1) if total > 0 else -np.inf
-        return Evaluation(value, self._of_objective(gradient), hessian)
+        return Evaluation(self._objective(theta, value), self._of_objective(gradient), hessian)
 
     def gradient(self, theta: Floats) -> Floats:
         return self._of_objective(super().gradient(theta))
+
+    def _objective(self, theta: Floats, loglik: float) -> float:
+        if not (count := len(self.parameters.share_names)):
+            return loglik
+        total = theta[-count:].sum()
+        return loglik - self._total_weight * (total - 1) if total > 0 else -np.inf
 
     def _of_objective(self, gradient: Floats) -> Floats:
         """From the kernel's gradient."""
@@ -199,8 +202,8 @@ class RankedLikelihood(KernelLikelihood):
         if self.grid is None or self.parameters.split(theta).spreads[0] == 0:
             return None
         finer = self._with(Grid(self.grid.spread, self.grid.refinements + 1))
-        loglik = np.vdot(finer.totals(theta, derivatives=0).loglik, self.answers.weights)
-        return finer if abs(loglik - value) > QUADRATURE_TOLERANCE else None
+        loglik = float(np.vdot(finer.totals(theta, derivatives=0).loglik, self.answers.weights))
+        return finer if abs(self._objective(theta, loglik) - value) > QUADRATURE_TOLERANCE else None
 
     def explain_flatness(self, names: Sequence[str]) -> str | None:
         if known_cause := super().explain_flatness(names):
