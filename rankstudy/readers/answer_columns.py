@@ -17,9 +17,11 @@ from rankstudy.readers.column_names import (
 )
 from rankstudy.readers.item_names import refuse_labelled_items, with_items
 from rankstudy.readers.labels import as_text, read_labels, without_no_value
+from rankstudy.readers.layouts import LIST_SEPARATORS
 from rankstudy.readers.lost_columns import (
     refuse_foreign_labels,
     refuse_lost_item,
+    refuse_lost_pick,
     refuse_lost_position,
 )
 from rankstudy.readers.rank_columns import FEW_ROWS, rank_column_options, rank_values
@@ -27,7 +29,6 @@ from rankstudy.readers.request import Request
 from rankstudy.readers.table import Column, Columns, Table, name_key
 from rankstudy.wording import listing
 
-LIST_SEPARATORS = ";>|,"
 _SAMPLE_ROWS = 300
 
 
@@ -84,6 +85,7 @@ def _refuse_lost_columns(table: Table, columns: Columns, request: Request) -> No
         refuse_lost_position(sample, chosen, others, missing, has_hole)
     elif len(columns) > 1:
         refuse_lost_item(sample, chosen, others, missing)
+        refuse_lost_pick(sample, chosen, others)
         if table.tool:
             refuse_foreign_labels(columns)
 

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from rankstudy.data import MAX_CHOICE_SET, Flags, Floats, Ints, owners, starts_of
 from rankstudy.errors import InputError
-from rankstudy.readers.answer_columns import LIST_SEPARATORS
 from rankstudy.readers.column_names import holds_the_worst
 from rankstudy.readers.headers import SURVEYMONKEY
 from rankstudy.readers.labels import (
@@ -24,7 +23,6 @@ from rankstudy.readers.labels import (
     read_labels,
     without_no_value,
 )
-from rankstudy.readers.missing_codes import refuse_codes_in_ranks
 from rankstudy.readers.numbers import parse_numbers, read_numbers
 from rankstudy.readers.table import Columns, Table
 from rankstudy.settings.base import suggest
@@ -34,6 +32,7 @@ from rankstudy.wording import listing
 MAX_ALTERNATIVES = 10_000
 MAX_RANK = 10_000
 MAX_ENTRIES = 100_000_000
+LIST_SEPARATORS = ";>|,"
 _PICKS = (1, 0, -1)
 
 
@@ -99,7 +98,6 @@ def _ranks(table: Table, source: DataSource, columns: Columns) -> Entries:
         if index in indices[:place]:
             raise column.fault(f"a second column for {items[place]!r}. Rename or delete one.")
     ranks = _read_ranks(columns, source)
-    refuse_codes_in_ranks(columns, ranks, source)
     offered = np.ones(ranks.shape, bool)
     if table.tool == SURVEYMONKEY:
         offered = read_labels(columns).positions_in(["N/A"]).reshape(len(columns), -1).T < 0
@@ -115,11 +113,7 @@ def _read_ranks(columns: Columns, source: DataSource) -> Floats:
     ranks = np.column_stack(
         [read_numbers(c, source.missing, f"{remedy}; and check `layout`") for c in columns]
     )
-    if (
-        (ranks < 1).any()
-        and (ranks == 1).any()
-        and (np.isin(ranks, _PICKS) | np.isnan(ranks)).all()
-    ):
+    if are_picks(ranks):
         return _ranks_of_picks(ranks, columns, source)
     # Halves are the averaged ranks of ties.
     if (wrong := (ranks < 1) | (ranks > MAX_RANK) | (2 * ranks > np.floor(2 * ranks))).any():
@@ -129,6 +123,12 @@ def _read_ranks(columns: Columns, source: DataSource) -> Floats:
             row, f"{cell} is no rank, as ranks count from 1. Correct it{remedy}."
         )
     return ranks
+
+
+def are_picks(cells: Floats) -> bool:
+    """Whether they mark the best with 1, and the others with 0 or, if worst, with -1."""
+    has_both = (cells < 1).any() and (cells == 1).any()
+    return bool(has_both and (np.isin(cells, _PICKS) | np.isnan(cells)).all())
 
 
 def _ranks_of_picks(picks: Floats, columns: Columns, source: DataSource) -> Floats:

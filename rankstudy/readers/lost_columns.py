@@ -8,7 +8,9 @@ import numpy as np
 from rankstudy.data import MAX_CHOICE_SET, Flags, Floats
 from rankstudy.errors import InputError
 from rankstudy.readers.labels import read_labels, without_no_value
+from rankstudy.readers.layouts import are_picks
 from rankstudy.readers.missing_codes import RANK_CODES
+from rankstudy.readers.numbers import parse_numbers
 from rankstudy.readers.rank_columns import rank_values
 from rankstudy.readers.table import Column, Columns, Table
 from rankstudy.wording import listing
@@ -81,6 +83,19 @@ def _lost_item(table: Table, lost: Column, columns: Columns, stray: Flags) -> In
         f"[{listing(column.name for column in columns)}] lack. Correct it, or list it under "
         "`missing` if it means no rank. If the column is no item, list the items under `rank`.",
     )
+
+
+def refuse_lost_pick(table: Table, columns: Columns, others: Columns) -> None:
+    """Another column holds the 1 or -1 of answers that have none."""
+    picks = np.column_stack([parse_numbers(column)[0] for column in columns])
+    if not are_picks(picks):
+        return
+    answered = ~np.isnan(picks).all(axis=1)
+    for other in others:
+        values = parse_numbers(other)[0]
+        marks = np.where(answered & (values != 0), values, np.nan)
+        if _fitting(picks, marks, np.unique(picks)).any():
+            raise _lost(table, other, columns, "picks")
 
 
 def refuse_lost_position(

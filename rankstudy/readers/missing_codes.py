@@ -5,8 +5,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from rankstudy.data import Floats
-from rankstudy.readers.table import Column, Columns
+from rankstudy.data import Floats, Ints
+from rankstudy.readers.labels import first_repeat
+from rankstudy.readers.layouts import Entries
+from rankstudy.readers.table import Column
 from rankstudy.settings.source import DataSource
 
 _NO_ANSWER = re.compile(
@@ -32,20 +34,20 @@ def quoted(codes: list[str], labels: Mapping[str, str]) -> str:
     return ", ".join(f"{code} ({labels[code]!r})" if code in labels else code for code in codes)
 
 
-def refuse_codes_in_ranks(columns: Columns, ranks: Floats, source: DataSource) -> None:
+def refuse_codes_in_ranks(entries: Entries, task: Ints, items: int, source: DataSource) -> None:
     """The only ranks past the number of items are codes, which would be read as the last place."""
-    beyond = ranks > len(columns)
-    codes = np.unique(ranks[beyond])
+    beyond = entries.rank > items
+    codes = np.unique(entries.rank[beyond])
     if not len(codes) or not np.isin(codes, RANK_CODES).all():
         return
-    if source.unranked == "last" and (source.rank or codes[-1] == 9):
+    if source.unranked == "last" and (source.rank or source.layout == "long" or codes[-1] == 9):
         return  # the last place is what they mean
-    if codes[-1] == 9 and not (source.unranked and beyond.sum(axis=1).max() > 1):
+    if codes[-1] == 9 and not (source.unranked and first_repeat(task[beyond])):
         return  # as likely a true rank
-    row, place = np.argwhere(beyond)[0]
-    raise columns[place].error(
-        row,
-        f"{columns[place].quote(row)} seems to be a code for no rank. If so, add "
+    entry = int(beyond.argmax())
+    raise entries.error(
+        entry,
+        f"{as_code(entries.rank[entry])!r} seems to be a code for no rank. If so, add "
         f"`missing: [{', '.join(map(as_code, codes))}]` under `data`; if not, correct it.",
     )
 

@@ -11,6 +11,7 @@ import pandas as pd
 from rankstudy.data import MAX_CHOICE_SET, Flags, Ints, owners
 from rankstudy.readers.labels import encode, filled_labels, first_places, first_repeat
 from rankstudy.readers.layouts import MAX_RANK, Entries
+from rankstudy.readers.missing_codes import refuse_codes_in_ranks
 from rankstudy.readers.roster import Roster
 from rankstudy.settings.source import DataSource
 from rankstudy.wording import listing
@@ -65,7 +66,11 @@ def _changes(values: np.ndarray) -> Flags:
 
 
 def sort_into_tasks(entries: Entries, roster: Roster, source: DataSource) -> Tasks:
-    tasks = _sorted(entries, _task_of_row(roster, source)[entries.row], source)
+    task = _task_of_row(roster, source)[entries.row]
+    tasks = _sorted(entries, task, source)
+    if source.layout in ("long", "ranks"):
+        refuse_codes_in_ranks(entries, task, tasks.sizes.max(initial=0), source)
+    del task  # to lower the peak of memory
     _refuse_lone_halves(entries, tasks)
     tasks = _settle_unranked(entries, tasks, source)
     if (large := tasks.sizes > MAX_CHOICE_SET).any():

@@ -42,6 +42,51 @@ def test_a_code_is_not_put_last_against_the_config(read, code, unranked):
         read(csv(top_three(code)), layout="ranks", rank=ITEMS, unranked=unranked)
 
 
+def long(frame):
+    return csv(frame.reset_index(names="id").melt("id", var_name="alt", value_name="rank"))
+
+
+@pytest.mark.parametrize(
+    ("code", "unranked"), [("9", "absent"), ("99", "absent"), ("99", "middle"), ("999", None)]
+)
+def test_a_code_in_a_long_file_is_named(read, code, unranked):
+    with pytest.raises(InputError, match=rf"row \d+, column 'rank': .*missing: \[{code}\]"):
+        read(long(top_three(code)), unranked=unranked)
+
+
+@pytest.mark.parametrize("keys", [{"unranked": "last"}, {"unranked": "absent", "missing": [99]}])
+def test_a_code_in_a_long_file_is_read_as_the_config_says(read, answers, keys):
+    assert answers(read(long(top_three("99")), **keys)) == answers(read(long(top_three()), **keys))
+
+
+def test_places_in_a_larger_field_are_no_codes(read, answers):
+    text = "id,alt,rank\n1,A,99\n1,B,12\n2,A,3\n2,B,77\n"
+    assert answers(read(text)) == ["B A", "A B"]
+
+
+def picks(with_worst):
+    ranks = pd.DataFrame(np.random.default_rng(0).random((200, 5)), columns=ITEMS[:5]).rank(axis=1)
+    return ((ranks == 1).astype(int) - with_worst * (ranks == 5).astype(int)).add_prefix("pick_")
+
+
+PICKS = [(0, {"missing": [0], "unranked": "last"}), (1, {"unranked": "middle"})]
+
+
+@pytest.mark.parametrize(("with_worst", "keys"), PICKS)
+def test_a_misnamed_column_of_picks_is_not_lost(read, with_worst, keys):
+    text = csv(picks(with_worst).rename(columns={"pick_C": "pik_C"}))
+    with pytest.raises(InputError, match=r"column 3 \('pik_C'\) holds picks"):
+        read(text, layout="ranks", rank="pick", **keys)
+
+
+@pytest.mark.parametrize(("with_worst", "keys"), PICKS)
+def test_indicators_beside_picks_are_no_items(read, with_worst, keys):
+    frame = picks(with_worst).astype(str).assign(female=[0, 1] * 100, skipped=0)
+    frame.iloc[:20, :5], frame.iloc[:20, -1] = "", 1
+    data = read(csv(frame), layout="ranks", rank="pick", **keys).data
+    assert (data.alternatives, len(data.people)) == (tuple("ABCDE"), 180)
+
+
 @pytest.mark.parametrize("code", ["0", "9", "99", "-"])
 def test_a_code_that_hides_every_column_is_named(read, code):
     frame = top_three(code).replace({"2": code, "3": code}).assign(kids=[1, 2, 3, 4] * 50)
