@@ -6,6 +6,7 @@ as if for one person and run on a block of them. The functions here exist only i
 
 import operator
 from collections.abc import Callable
+from itertools import accumulate
 from math import factorial
 from math import log as scalar_log
 from typing import Any
@@ -33,6 +34,7 @@ LaneArray = Any
 
 _DOUBLES = ir.VectorType(ir.DoubleType(), WIDTH)
 _BITS = ir.VectorType(ir.IntType(64), WIDTH)
+_ITEM_SIZE = cgutils.intp_t(8 * WIDTH)
 
 
 class _LanesType(types.Type):
@@ -167,6 +169,17 @@ def _store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return context.get_dummy_value()
 
 
+def _lane_array(
+    context: Any, builder: Any, kind: Any, data: Any, shape: Any, strides: Any, memory: Any
+) -> Any:
+    array = context.make_array(kind)(context, builder)
+    data = builder.bitcast(data, array.data.type)
+    context.populate_array(
+        array, data=data, shape=shape, strides=strides, itemsize=_ITEM_SIZE, meminfo=memory
+    )
+    return array._getvalue()
+
+
 _intrinsic: Any = intrinsic  # its own annotations count the typing context as an argument
 
 
@@ -177,19 +190,27 @@ def as_lanes(context: Any, array: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         source = context.make_array(array)(context, builder, values[0])
-        target = context.make_array(result)(context, builder)
+        shape = cgutils.unpack_tuple(builder, source.shape)[:-1]
         strides = cgutils.unpack_tuple(builder, source.strides)[:-1]
-        context.populate_array(
-            target,
-            data=builder.bitcast(source.data, target.data.type),
-            shape=cgutils.unpack_tuple(builder, source.shape)[:-1],
-            strides=strides,
-            itemsize=cgutils.intp_t(8 * WIDTH),
-            meminfo=source.meminfo,
-        )
-        return impl_ret_borrowed(context, builder, result, target._getvalue())
+        view = _lane_array(context, builder, result, source.data, shape, strides, source.meminfo)
+        return impl_ret_borrowed(context, builder, result, view)
 
     return result(array), emit
+
+
+@_intrinsic
+def new_lanes(context: Any, *shape: Any) -> Any:
+    """Workspace that starts on a cache line. `np.empty` may split every vector over two."""
+    result = _LaneArrayType(len(shape))
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        lengths = cgutils.unpack_tuple(builder, values[0])
+        size, *strides = [*accumulate(lengths[::-1], builder.mul, initial=_ITEM_SIZE)][::-1]
+        memory = context.nrt.meminfo_alloc_aligned(builder, size, 64)
+        data = context.nrt.meminfo_data(builder, memory)
+        return _lane_array(context, builder, result, data, lengths, strides, memory)
+
+    return result(types.StarArgTuple.from_types(shape)), emit
 
 
 @_intrinsic

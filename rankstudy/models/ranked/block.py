@@ -16,7 +16,7 @@ from numba.extending import register_jitable
 
 from rankstudy.data import Flags, Floats, Ints
 from rankstudy.models.compiling import step
-from rankstudy.models.lanes import WIDTH, LaneArray, as_lanes, fetch, if_equal
+from rankstudy.models.lanes import LaneArray, as_lanes, fetch, if_equal, new_lanes
 
 
 class Answers(NamedTuple):
@@ -55,16 +55,6 @@ class Block(NamedTuple):
 
 
 @register_jitable
-def new_lanes(rows: int, columns: int) -> LaneArray:
-    return as_lanes(np.empty((rows, columns, WIDTH)))
-
-
-@register_jitable
-def new_row(length: int) -> LaneArray:
-    return as_lanes(np.empty((length, WIDTH)))
-
-
-@register_jitable
 def new_block(answers: Answers, nonlinear: int) -> Block:
     rows, coefficients = answers.most_rows, len(answers.slot_of)
     return Block(
@@ -74,7 +64,7 @@ def new_block(answers: Answers, nonlinear: int) -> Block:
         np.empty(rows, np.int64),
         np.empty(rows, np.int64),
         new_lanes(coefficients, rows),
-        new_row(rows),
+        new_lanes(rows),
         new_lanes(rows, answers.most_alternatives - 1),
         new_lanes(nonlinear, rows),
         new_lanes(1, rows),

@@ -16,12 +16,12 @@ from rankstudy.models.lanes import (
     log,
     maximum,
     minimum,
+    new_lanes,
     pick_up,
     two_to,
 )
 from rankstudy.models.ranked.block import (
     Block,
-    new_lanes,
 )
 from rankstudy.models.ranked.stages import (
     Stages,

@@ -9,8 +9,8 @@ from numba.extending import register_jitable
 
 from rankstudy.data import Floats
 from rankstudy.models.compiling import long_step, step
-from rankstudy.models.lanes import LaneArray, Lanes, exp, maximum
-from rankstudy.models.ranked.block import clear, new_lanes, new_row
+from rankstudy.models.lanes import LaneArray, Lanes, exp, maximum, new_lanes
+from rankstudy.models.ranked.block import clear
 
 
 class Lattice(NamedTuple):
@@ -32,14 +32,14 @@ def new_lattice(largest_tie: int, alternatives: int) -> Lattice:
     states, size = 1 << largest_tie, alternatives + largest_tie
     return Lattice(
         new_lanes(states, alternatives),
-        new_row(states),
-        new_row(states),
+        new_lanes(states),
+        new_lanes(states),
         new_lanes(states, size),
-        new_row(size),
-        new_row(size),
-        new_row(size),
+        new_lanes(size),
+        new_lanes(size),
+        new_lanes(size),
         new_lanes(size, size),
-        new_row(alternatives),
+        new_lanes(alternatives),
     )
 
 

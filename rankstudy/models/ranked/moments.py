@@ -11,8 +11,8 @@ from numba.extending import register_jitable
 
 from rankstudy.data import Floats
 from rankstudy.models.compiling import step
-from rankstudy.models.lanes import LaneArray, Lanes
-from rankstudy.models.ranked.block import Answers, Block, clear, new_lanes, new_row
+from rankstudy.models.lanes import LaneArray, Lanes, new_lanes
+from rankstudy.models.ranked.block import Answers, Block, clear
 from rankstudy.models.ranked.chain import project
 from rankstudy.models.ranked.components import Drawn, Mixture, has_ties, set_utilities
 from rankstudy.models.ranked.stages import Stages, set_stage_curvature, set_stage_slopes
@@ -38,7 +38,7 @@ def new_moments(answers: Answers, mixture: Mixture) -> Moments:
     parameters = len(answers.covariate_of) + len(mixture.taste)
     size = max(parameters, answers.most_alternatives + len(mixture.taste))
     return Moments(
-        new_row(len(mixture.taste)),
+        new_lanes(len(mixture.taste)),
         new_lanes(classes, tastes),
         new_lanes(answers.most_alternatives, tastes),
         new_lanes(tastes, tastes),

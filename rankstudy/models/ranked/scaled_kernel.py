@@ -5,8 +5,8 @@ An untied row is a tie of one. θ holds the coefficients, then the scales from t
 
 from rankstudy.data import Floats
 from rankstudy.models.compiling import kernel, step
-from rankstudy.models.lanes import LaneArray, Lanes, as_lanes, log
-from rankstudy.models.ranked.block import Answers, Block, clear, gather, new_block, new_lanes
+from rankstudy.models.lanes import LaneArray, Lanes, as_lanes, log, new_lanes
+from rankstudy.models.ranked.block import Answers, Block, clear, gather, new_block
 from rankstudy.models.ranked.chain import Totals, add_curvature, add_score, project
 from rankstudy.models.ranked.lattice import Lattice, differentiate, new_lattice, sum_orders
 

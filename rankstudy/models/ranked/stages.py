@@ -18,11 +18,12 @@ from rankstudy.models.lanes import (
     if_positive,
     maximum,
     minimum,
+    new_lanes,
     split,
     split_exp,
     two_to,
 )
-from rankstudy.models.ranked.block import Answers, Block, new_lanes, new_row
+from rankstudy.models.ranked.block import Answers, Block
 
 
 class Stages(NamedTuple):
@@ -46,10 +47,10 @@ def new_stages(answers: Answers, reach: Ints, nodes: int, nonlinear: int) -> Sta
         new_lanes(nodes, rows - 1),
         new_lanes(nodes, len(reach)),
         new_lanes(nodes, len(reach)),
-        new_row(len(reach)),
-        new_row(rows),
-        new_row(rows),
-        new_row(rows),
+        new_lanes(len(reach)),
+        new_lanes(rows),
+        new_lanes(rows),
+        new_lanes(rows),
         new_lanes(len(reach), rows + nonlinear),
         new_lanes(size, size),
     )

@@ -18,8 +18,16 @@ from numba.extending import register_jitable
 
 from rankstudy.data import Floats
 from rankstudy.models.compiling import long_step, step
-from rankstudy.models.lanes import LaneArray, exp, exp_and_complement, log, maximum, minimum
-from rankstudy.models.ranked.block import Block, clear, new_lanes, new_row
+from rankstudy.models.lanes import (
+    LaneArray,
+    exp,
+    exp_and_complement,
+    log,
+    maximum,
+    minimum,
+    new_lanes,
+)
+from rankstudy.models.ranked.block import Block, clear
 from rankstudy.models.ranked.lattice import Lattice, differentiate, new_lattice, sum_orders
 from rankstudy.models.ranked.stages import Stages, multiply
 
@@ -47,17 +55,17 @@ def new_race(size: int) -> Race:
     return Race(
         new_lattice(SMALL_TIE, SMALL_TIE + 1),
         np.ones(SMALL_TIE),
-        new_row(size),
-        new_row(size),
-        new_row(size),
-        new_row(size),
-        new_row(size),
+        new_lanes(size),
+        new_lanes(size),
+        new_lanes(size),
+        new_lanes(size),
+        new_lanes(size),
         new_lanes(size + 1, size),
         new_lanes(2, size),
-        new_row(1),
-        new_row(size),
+        new_lanes(1),
+        new_lanes(size),
         new_lanes(size, size),
-        new_row(size),
+        new_lanes(size),
     )
 
 
