@@ -5,7 +5,8 @@ Each imports what it needs only after its config is read, so that a mistake ther
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from rankstudy.report.study import StudyReport
     from rankstudy.settings.analysis import Analysis
     from rankstudy.settings.study import Study
+    from rankstudy.study.workers import Workers
 
 Place = str | PathLike[str]
 Config = Place | Mapping[str, Any]
@@ -105,10 +107,11 @@ def diagnose(
 ) -> Diagnosis:
     """Test for differences in ranking ability and in taste. Files are written only to `out`."""
     settings, document = read_analysis(config)
-    folder = None if out is None else free_folder(settings.name, out)
-    from rankstudy.analysis.diagnose import diagnose
+    with bootstrap_workers(jobs) as workers:
+        folder = None if out is None else free_folder(settings.name, out)
+        from rankstudy.analysis.diagnose import diagnose
 
-    result = diagnose(settings, document, data, samples, jobs)
+        result = diagnose(settings, document, data, samples, workers)
     if folder:
         from rankstudy.report.analysis import write_diagnosis
 
@@ -138,6 +141,16 @@ def free_folder(name: str, out: Place | None) -> Path:
 
     check_folder(folder := folder_for(name, out))
     return folder
+
+
+@contextmanager
+def bootstrap_workers(jobs: int | None) -> Iterator[Workers]:
+    """They get ready while this process does its own imports and reads the data."""
+    from rankstudy.study.workers import open_workers
+
+    with open_workers(jobs) as workers:
+        workers.preload("rankstudy.analysis.bootstrap", "rankstudy.models.ranked.likelihood")
+        yield workers
 
 
 def replication_data(config: Config, cell: Sequence[str], replication: int) -> Dataset:

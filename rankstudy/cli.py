@@ -171,11 +171,12 @@ def diagnose(
 ) -> None:
     """Do people differ in ranking ability, in taste, or both?"""
     settings, document = api.read_analysis(config)
-    folder = api.free_folder(f"{settings.name}-diagnosis", out)
-    from rankstudy.analysis.diagnose import diagnose
-    from rankstudy.report.analysis import print_diagnosis, write_diagnosis
+    with api.bootstrap_workers(jobs) as workers:
+        folder = api.free_folder(f"{settings.name}-diagnosis", out)
+        from rankstudy.analysis.diagnose import diagnose
+        from rankstudy.report.analysis import print_diagnosis, write_diagnosis
 
-    result = diagnose(settings, document, data, samples, jobs)
+        result = diagnose(settings, document, data, samples, workers)
     write_diagnosis(result, folder)
     print_diagnosis(result, _console())
     _point_to(folder)

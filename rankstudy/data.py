@@ -137,10 +137,11 @@ class Rankings:
     def rank_counts(self) -> Floats:
         """Weighted counts by alternative and rank. A tie is spread evenly over its ranks."""
         shape = (len(self.alternatives), self.largest_task)
-        share = self.people.weights[self.person_of_row]
+        first_row = self.task_start[self.person_start]
+        share = self.people.weights.repeat(first_row[1:] - first_row[:-1])
         cells = self.alternative * shape[1] + self.rank - 1
-        if 2 * self.rank.sum() == self.task_sizes @ (self.task_sizes + 1):  # no ties
-            return np.bincount(cells, share, shape[0] * shape[1]).reshape(shape).astype(np.float64)
+        if 2 * self.rank.sum() == self.task_sizes.dot(self.task_sizes) + len(cells):  # no ties
+            return np.asarray(np.bincount(cells, share, shape[0] * shape[1]), float).reshape(shape)
         sizes, counts = self.tie_sizes, np.zeros(shape[0] * shape[1])
         for offset in range(sizes.max()):
             reach = sizes > offset

@@ -27,7 +27,7 @@ from rankstudy.settings.model import Term
 from rankstudy.settings.population import Population
 from rankstudy.settings.ranked_dgp import MAX_ROWS
 from rankstudy.settings.ranked_models import RankedModel
-from rankstudy.study.workers import Workers, open_workers
+from rankstudy.study.workers import Workers
 from rankstudy.wording import say
 
 ROL, LCROL, MIXED_ROL, MIXED_LCROL = "ROL", "LCROL", "Mixed ROL", "Mixed LCROL"
@@ -80,7 +80,7 @@ class Diagnosis:
 
 
 def diagnose(
-    settings: Analysis, document: Document, data: DataFile | None, samples: int, jobs: int | None
+    settings: Analysis, document: Document, data: DataFile | None, samples: int, workers: Workers
 ) -> Diagnosis:
     if not MIN_SAMPLES <= samples <= MAX_SAMPLES:
         raise InputError(
@@ -103,8 +103,7 @@ def diagnose(
 
     pairs = _pairs(models)
     obstacle = _obstacle(fitter, models, pairs)
-    with open_workers(jobs) as workers:
-        tests = [] if obstacle else _tests(fitter, rankings, models, pairs, samples, workers)
+    tests = [] if obstacle else _tests(fitter, rankings, models, pairs, samples, workers)
     say("Fitting the ROL at each depth, and the Hausman-Ruud model.")
     by_depth = depths.fits_by_depth(fitter, rankings.depth)
     contrasts = depths.contrast_table(by_depth)

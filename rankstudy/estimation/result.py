@@ -44,7 +44,7 @@ class Fit:
 
     @property
     def se(self) -> Floats:
-        return np.sqrt(np.diag(self.covariance))
+        return np.sqrt(self.covariance.diagonal())
 
     @property
     def aic(self) -> float:

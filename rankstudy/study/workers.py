@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from importlib import import_module
 from queue import LifoQueue
 from typing import Any, TypeVar
@@ -36,6 +37,9 @@ class Workers:
         with one_blas_thread():
             for call in calls:
                 yield call()
+
+    def preload(self, *modules: str) -> None:
+        """Have other processes start and import these, while this one does something else."""
 
     def close(self) -> None:
         """Stop at once, whatever is running."""
@@ -87,6 +91,10 @@ class LocalProcesses(OtherProcesses):
     def count(self) -> int:
         return len(self._children)
 
+    def preload(self, *modules: str) -> None:
+        for _ in self._children:
+            self._threads.submit(self.call, partial(_import_all, modules))
+
     def call(self, function: Callable[[], T]) -> T:
         child = self._idle.get()
         try:
@@ -100,6 +108,11 @@ class LocalProcesses(OtherProcesses):
         super().close()
         for child in self._children:
             child.close()
+
+
+def _import_all(modules: Iterable[str]) -> None:
+    for module in modules:
+        import_module(module)
 
 
 def _wake(child: Child) -> None:
