@@ -5,14 +5,23 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.cases import RNG, warm_up
-from benchmarks.harness import Result, duration, rankstudy, saved, scratch, shipped, slower
+from benchmarks.harness import (
+    Result,
+    duration,
+    in_turns,
+    rankstudy,
+    saved,
+    scratch,
+    shipped,
+    slower,
+)
 from rankstudy.config.study import load_study
 from rankstudy.estimation.fitter import Fitter
 from rankstudy.settings.study import Study
 from rankstudy.simulation.ranked import simulate
 from rankstudy.study.runner import run_study
 
-FITS = 10_000
+FITS, ROUNDS = 2000, 61
 
 
 def results() -> Iterator[Result]:
@@ -21,8 +30,9 @@ def results() -> Iterator[Result]:
     config["dgp"]["individuals"] = 100
     study = load_study(config)
     with scratch() as folder:
-        pairs = [(_bare(study), _with_runner(study, folder / "one")) for _ in range(3)]
-        bare, whole = map(min, zip(*pairs, strict=True))
+        whole, bare = in_turns(
+            lambda: _with_runner(study, folder / "one"), lambda: _bare(study), ROUNDS
+        )
         detail = f"{duration(whole / FITS)} a fit; without them {duration(bare / FITS)}"
         yield Result("Added by runner and store", 100 * (whole / bare - 1), "%", detail, at_most=20)
         yield Result(

@@ -1,15 +1,16 @@
 """Fresh data for every timing, and our fits to it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from pydantic import TypeAdapter
 
-from benchmarks.harness import Timed, shipped, timed
+from benchmarks.harness import Timed, median_seconds, shipped, timed
 from rankstudy.data import Dataset, Outcomes, People, Rankings
 from rankstudy.estimation.fitter import Fitter
+from rankstudy.models.ranked.draws import forget_draws
 from rankstudy.settings.any_model import AnyModel
 from rankstudy.settings.model import Term
 from rankstudy.settings.ranked_dgp import RankedDGP
@@ -20,10 +21,8 @@ RNG = np.random.default_rng()  # unseeded, so that nothing can be tuned to the d
 MODELS: TypeAdapter[Any] = TypeAdapter(AnyModel)
 
 
-def thesis_data(count: int) -> Iterator[Rankings]:
-    """Data sets from the thesis' two simulations, in turn."""
-    designs = [RankedDGP(**shipped(name)["dgp"]) for name in DESIGNS]
-    return (simulate(designs[i % 2], RNG) for i in range(count))
+def thesis_data(design: str) -> Rankings:
+    return simulate(RankedDGP(**shipped(design)["dgp"]), RNG)
 
 
 def attributes(count: int) -> list[str]:
@@ -93,6 +92,15 @@ def ours(data: Dataset, model: dict[str, Any]) -> Timed:
         return result.loglik
 
     return timed(fit)
+
+
+def first_fit(data: Dataset, model: dict[str, Any]) -> Timed:
+    forget_draws()
+    return ours(data, model)
+
+
+def typical(draw: Callable[[], Dataset], model: dict[str, Any]) -> float:
+    return median_seconds(first_fit(draw(), model) for _ in range(3))
 
 
 def warm_up() -> None:

@@ -1,15 +1,16 @@
 """Waiting that is not fitting: start-up, compiling and drawing."""
 
 import os
-from collections.abc import Callable, Iterator
-from statistics import median
+from collections.abc import Iterator
 
 from benchmarks.cases import warm_up
 from benchmarks.harness import (
     ROOT,
-    Process,
+    Pair,
     Result,
     duration,
+    in_turns,
+    middle,
     python,
     rankstudy,
     saved,
@@ -26,32 +27,41 @@ def results() -> Iterator[Result]:
     yield from _start_up()
     yield from _compiling("run", "quickstart.yaml", "--fresh")
     yield from _compiling("diagnose", "game.yaml")
-    with scratch() as folder:
-        configs = [ROOT / "configs" / "published" / f"{name}.yaml" for name in THESIS]
-        whole = sum(rankstudy("run", path, "--out", folder / path.stem).seconds for path in configs)
-        drawing = sum(rankstudy("report", folder / name).seconds for name in THESIS)
-        yield Result("The four studies of `make thesis`", whole, " s", at_most=60)
-        detail = f"{duration(drawing)}, as commands of their own"
-        yield Result("Their reports' part in that", drawing / whole, "", detail, at_most=0.333)
+    whole, drawing = middle(_thesis() for _ in range(3))
+    yield Result("The four studies of `make thesis`", whole, " s", at_most=60)
+    detail = f"{duration(drawing)}, as commands of their own"
+    yield Result("Their reports' part in that", drawing / whole, "", detail, at_most=0.333)
     yield from _large_grid()
 
 
-def _typical(command: Callable[[], Process]) -> float:
-    return median(command().seconds for _ in range(9))
+def _thesis() -> Pair:
+    """The studies with their reports, and the reports alone."""
+    whole = drawing = 0.0
+    for name in THESIS:
+        with scratch() as folder:
+            config = ROOT / "configs" / "published" / f"{name}.yaml"
+            whole += rankstudy("run", config, "--out", folder / name).seconds
+            drawing += rankstudy("report", folder / name).seconds
+    return whole, drawing
+
+
+def _over_pandas(work: str, *arguments: object, status: int = 0) -> Result:
+    times = in_turns(
+        lambda: rankstudy(*arguments, status=status).seconds,
+        lambda: python("-c", "import pandas").seconds,
+        rounds=9,
+    )
+    return slower(work, *times, 1.5)
 
 
 def _start_up() -> Iterator[Result]:
-    pandas = _typical(lambda: python("-c", "import pandas"))
-    yield slower(
-        "`--help`, over `import pandas`", _typical(lambda: rankstudy("--help")), pandas, 1.5
-    )
+    yield _over_pandas("`--help`, over `import pandas`", "--help")
     with scratch() as folder:
         study, analysis = shipped("taste-grid"), shipped("game")
         study["models"]["ROL"]["dept"] = analysis["models"]["ROL"]["dept"] = 2
         for command, config in (("run", study), ("fit", analysis)):
             path = saved(config, folder / "wrong.yaml")
-            seconds = _typical(lambda: rankstudy(command, path, status=2))  # noqa: B023
-            yield slower(f"A config error in `{command}`, likewise", seconds, pandas, 1.5)
+            yield _over_pandas(f"A config error in `{command}`, likewise", command, path, status=2)
 
 
 def _compiling(name: str, config: str, *options: str) -> Iterator[Result]:

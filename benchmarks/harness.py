@@ -3,7 +3,7 @@
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +14,13 @@ from typing import Any, NamedTuple
 import psutil
 import yaml
 
+from rankstudy.data import Dataset
+
 ROOT = Path(__file__).parent.parent
+ROUNDS_PER_RACE, SECONDS_PER_RACE = 15, 12
+SETS_PER_ROUND, SECONDS_PER_TURN = 10, 0.4
+
+Pair = tuple[float, float]  # the seconds that two sides took
 
 
 @dataclass(frozen=True)
@@ -63,29 +69,44 @@ class Timed(NamedTuple):
     loglik: float
 
 
+Fitting = Callable[[Any], Timed]
+
+
 def timed(fit: Callable[[], float]) -> Timed:
     start = time.perf_counter()
     loglik = fit()
     return Timed(time.perf_counter() - start, loglik)
 
 
-def median_seconds(runs: Sequence[Timed]) -> float:
+def median_seconds(runs: Iterable[Timed]) -> float:
     return median(run.seconds for run in runs)
 
 
-def require_same_optimum(
-    ours: Sequence[Timed], theirs: Sequence[Timed], slack: float = 0.01
-) -> None:
-    """Speed counts only if our optimum is as high as the peer's."""
-    for own, peer in zip(ours, theirs, strict=False):
-        assert own.loglik >= peer.loglik - slack, f"{own.loglik} is below {peer.loglik}"
+def middle(rounds: Iterable[Pair]) -> Pair:
+    """The round with the median ratio. Of two, the one that favours the first side less."""
+    ordered = sorted(rounds, key=lambda pair: pair[0] / pair[1])
+    return ordered[len(ordered) // 2]
 
 
-def race(
-    ours: Sequence[Timed], theirs: Sequence[Timed], slack: float = 0.01
-) -> tuple[float, float]:
-    require_same_optimum(ours, theirs, slack)
-    return median_seconds(ours), median_seconds(theirs)
+def in_turns(first: Callable[[], float], second: Callable[[], float], rounds: int = 5) -> Pair:
+    """A shared machine can halve its speed for many seconds, so the two sides must alternate."""
+    return middle((first(), second()) for _ in range(rounds))
+
+
+def race(draw: Callable[[], Dataset], ours: Fitting, peer: Fitting, slack: float = 0.01) -> Pair:
+    """Our time and the peer's, in turns on the same data. Our optimum must be as high."""
+    rounds: list[Pair] = []
+    end = time.perf_counter() + SECONDS_PER_RACE
+    while len(rounds) < ROUNDS_PER_RACE and time.perf_counter() < end:
+        sets, theirs = [], []
+        while len(sets) < SETS_PER_ROUND and sum(run.seconds for run in theirs) < SECONDS_PER_TURN:
+            sets.append(draw())
+            theirs.append(peer(sets[-1]))
+        own = [ours(data) for data in sets + [draw() for _ in range(3 - len(sets))]]
+        for (_, reached), (_, wanted) in zip(own, theirs, strict=False):
+            assert reached >= wanted - slack, f"{reached} is below {wanted}"
+        rounds.append((median_seconds(own), median_seconds(theirs)))
+    return middle(rounds)
 
 
 class Process(NamedTuple):

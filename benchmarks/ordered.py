@@ -1,17 +1,19 @@
 """Ordered outcomes at the size of the Tempe data: 32,000 rows × 28 covariates."""
 
 from collections.abc import Iterator
+from functools import partial
 
-from benchmarks.cases import ours, outcome_data, warm_up
-from benchmarks.harness import Result, faster, median_seconds, race, slower
+from benchmarks.cases import ours, outcome_data, typical, warm_up
+from benchmarks.harness import Result, faster, in_turns, race, slower
 from benchmarks.peers import statsmodels
+
+ORDERED, UNIMODAL = {"model": "ordered_logit"}, {"model": "unimodal_logit"}
 
 
 def results() -> Iterator[Result]:
     warm_up()
-    sets = [outcome_data(32_000, 28, 5) for _ in range(9)]
-    own = [ours(data, {"model": "ordered_logit"}) for data in sets]
-    ordered, theirs = race(own, [statsmodels(data, "ordered_logit") for data in sets[:3]])
-    yield faster("Ordered logit", ordered, theirs, 250, "statsmodels")
-    unimodal = median_seconds([ours(data, {"model": "unimodal_logit"}) for data in sets])
-    yield slower("Unimodal logit, over our ordered logit", unimodal, ordered, 4)
+    draw = partial(outcome_data, 32_000, 28, 5)
+    times = race(draw, partial(ours, model=ORDERED), partial(statsmodels, model="ordered_logit"))
+    yield faster("Ordered logit", *times, 250, "statsmodels")
+    times = in_turns(partial(typical, draw, UNIMODAL), partial(typical, draw, ORDERED))
+    yield slower("Unimodal logit, over our ordered logit", *times, 4)

@@ -7,16 +7,16 @@ from typing import Any
 from benchmarks.cases import (
     attributes,
     best_and_worst,
+    first_fit,
     mixed,
-    ours,
     outcome_data,
     survey_data,
+    typical,
     warm_up,
 )
-from benchmarks.harness import Result, Timed, faster, median_seconds, race, slower
+from benchmarks.harness import Fitting, Pair, Result, faster, in_turns, race, slower
 from benchmarks.peers import statsmodels, xlogit
 from rankstudy.data import Dataset
-from rankstudy.models.ranked.draws import forget_draws
 
 # People, alternatives, tasks per person
 FIXED = [(50, 3, 1), (200, 8, 1), (1000, 3, 1), (1000, 30, 1), (2000, 5, 6), (100_000, 5, 1)]
@@ -32,7 +32,6 @@ MIXED = [
 ]
 # People, covariates, levels
 ORDERED = [(50, 2, 3), (1000, 5, 3), (1000, 5, 11), (100_000, 10, 3), (100_000, 10, 11)]
-SECONDS_PER_CASE = 5  # of the peer; its time varies by half from one data set to the next
 
 
 def results() -> Iterator[Result]:
@@ -66,20 +65,10 @@ def _target(people: int) -> int:
     return 3 if people >= 1000 else 1
 
 
-def _first_fit(data: Dataset, model: dict[str, Any]) -> Timed:
-    forget_draws()
-    return ours(data, model)
-
-
 def _race(
-    draw: Callable[[], Dataset], model: dict[str, Any], peer: Callable, slack: float = 0.01
-) -> tuple[float, float]:
-    sets, theirs = [], []
-    while len(sets) < 50 and sum(run.seconds for run in theirs) < SECONDS_PER_CASE:
-        sets.append(draw())
-        theirs.append(peer(sets[-1]))
-    sets += [draw() for _ in range(3 - len(sets))]
-    return race([_first_fit(data, model) for data in sets], theirs, slack)
+    draw: Callable[[], Dataset], model: dict[str, Any], peer: Fitting, slack: float = 0.01
+) -> Pair:
+    return race(draw, partial(first_fit, model=model), peer, slack)
 
 
 def _growth() -> Iterator[Result]:
@@ -102,12 +91,10 @@ def _growth() -> Iterator[Result]:
         ("generalized_ordered_logit", {"model": "generalized_ordered_logit"}, ordered, 10_000),
         ("unimodal_logit", {"model": "unimodal_logit"}, ordered, 10_000),
     ):
-        large, small = (_typical(partial(draw, n), model) for n in (10 * people, people))
-        yield slower(f"{label}: {10 * people:,} people over {people:,}", large, small, 12)
+        times = in_turns(
+            *(partial(typical, partial(draw, n), model) for n in (10 * people, people))
+        )
+        yield slower(f"{label}: {10 * people:,} people over {people:,}", *times, 12)
     draw = partial(survey_data, 1000, 5, 3)
-    many, few = (_typical(draw, mixed(attributes(3), draws)) for draws in (5000, 500))
-    yield slower("mixed_rol: 5,000 draws over 500", many, few, 12)
-
-
-def _typical(draw: Callable[[], Dataset], model: dict[str, Any]) -> float:
-    return median_seconds([_first_fit(draw(), model) for _ in range(5)])
+    times = in_turns(*(partial(typical, draw, mixed(attributes(3), n)) for n in (5000, 500)))
+    yield slower("mixed_rol: 5,000 draws over 500", *times, 12)
