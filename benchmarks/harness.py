@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import islice, tee
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory, TemporaryFile
@@ -18,7 +19,7 @@ from rankstudy.data import Dataset
 
 ROOT = Path(__file__).parent.parent
 ROUNDS_PER_RACE, SECONDS_PER_RACE = 15, 12
-SETS_PER_ROUND, SECONDS_PER_TURN = 10, 0.4
+SETS_PER_TURN, SECONDS_PER_TURN = 40, 0.4
 
 Pair = tuple[float, float]  # the seconds that two sides took
 
@@ -98,15 +99,20 @@ def race(draw: Callable[[], Dataset], ours: Fitting, peer: Fitting, slack: float
     rounds: list[Pair] = []
     end = time.perf_counter() + SECONDS_PER_RACE
     while len(rounds) < ROUNDS_PER_RACE and time.perf_counter() < end:
-        sets, theirs = [], []
-        while len(sets) < SETS_PER_ROUND and sum(run.seconds for run in theirs) < SECONDS_PER_TURN:
-            sets.append(draw())
-            theirs.append(peer(sets[-1]))
-        own = [ours(data) for data in sets + [draw() for _ in range(3 - len(sets))]]
+        sets, again = tee(iter(draw, None))
+        theirs, own = _turn(peer, sets, least=1), _turn(ours, again, least=3)
         for (_, reached), (_, wanted) in zip(own, theirs, strict=False):
             assert reached >= wanted - slack, f"{reached} is below {wanted}"
         rounds.append((median_seconds(own), median_seconds(theirs)))
     return middle(rounds)
+
+
+def _turn(fitting: Fitting, sets: Iterator[Dataset], least: int) -> list[Timed]:
+    """Several fits in a row, since the first few after the other side's find the caches cold."""
+    runs = [fitting(data) for data in islice(sets, least)]
+    while len(runs) < SETS_PER_TURN and sum(run.seconds for run in runs) < SECONDS_PER_TURN:
+        runs.append(fitting(next(sets)))
+    return runs
 
 
 class Process(NamedTuple):

@@ -9,7 +9,7 @@ from scipy.linalg.lapack import dposv
 
 from rankstudy.data import Floats, People
 from rankstudy.errors import InputError
-from rankstudy.estimation.optimiser import Point, submatrix
+from rankstudy.estimation.optimiser import Point, identity, submatrix
 from rankstudy.settings.model import ErrorKind
 
 COMPLEX_STEP = 1e-20
@@ -33,11 +33,11 @@ def theta_covariance(optimum: Point, kind: ErrorKind) -> Floats:
         information = submatrix(likelihood.outer_product(theta), free)
     else:
         information = optimum.information
-    _, covariance, is_singular = dposv(information, np.eye(len(information)))
+    _, covariance, is_singular = dposv(information, identity(len(information)))
     if is_singular:
         covariance.fill(np.nan)
     if len(covariance) < len(theta):
-        into_theta = np.eye(len(theta))[:, free]
+        into_theta = identity(len(theta))[:, free]
         covariance = into_theta @ covariance @ into_theta.T
     if kind in ("hessian", "outer_product"):
         return covariance
@@ -61,5 +61,5 @@ def delta_method(
     function: Callable[[NDArray[Any]], NDArray[Any]], theta: Floats, covariance: Floats
 ) -> tuple[Floats, Floats]:
     """The value and covariance of a function that maps complex θ along its last axis."""
-    jacobian = function(theta + COMPLEX_STEP * 1j * np.eye(len(theta))).imag.T / COMPLEX_STEP
-    return function(theta), jacobian @ covariance @ jacobian.T
+    jacobian = function(theta + COMPLEX_STEP * 1j * identity(len(theta))).imag.T / COMPLEX_STEP
+    return function(theta), jacobian.dot(covariance).dot(jacobian.T)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rankstudy.data import Floats
-from rankstudy.estimation.optimiser import Point, is_positive_definite, submatrix
+from rankstudy.estimation.optimiser import Point, identity, is_positive_definite, submatrix
 from rankstudy.wording import listing
 
 # In θ's scaled units this is a standard error of 1,000 on a typical utility.
@@ -29,11 +29,11 @@ def _flat_directions(point: Point) -> Floats:
     """Unit vectors in θ, as columns."""
     likelihood, information = point.likelihood, point.information
     ample = max(AMPLE_INFORMATION, AMPLE_SHARE * information.trace())
-    is_ample = is_positive_definite(information - ample * np.eye(len(information)))
+    is_ample = is_positive_definite(information - ample * identity(len(information)))
     if is_ample or not np.isfinite(information).all():
         return np.empty((len(point.theta), 0))
     least = max(LEAST_INFORMATION, RELATIVE_ROUNDING * information.trace())
-    into_theta = np.eye(len(point.theta))[:, point.free]
+    into_theta = identity(len(point.theta))[:, point.free]
     values, vectors = np.linalg.eigh(information)
     directions = into_theta @ vectors
     flat = np.abs(values) < np.maximum(least, likelihood.least_information(directions))

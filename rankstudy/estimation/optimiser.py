@@ -1,5 +1,6 @@
 """Newton's method with exact Hessians and lower bounds, safe on any curvature."""
 
+from functools import lru_cache
 from math import isfinite
 from typing import NamedTuple
 
@@ -94,6 +95,14 @@ def submatrix(matrix: Floats, kept: Flags) -> Floats:
     return matrix.compress(kept, 0).compress(kept, 1)
 
 
+@lru_cache(maxsize=8)
+def identity(size: int) -> Floats:
+    """Shared, and so read-only. A small fit would spend a few percent of its time in `np.eye`."""
+    matrix = np.eye(size)
+    matrix.flags.writeable = False
+    return matrix
+
+
 def is_positive_definite(matrix: Floats) -> bool:
     return not (matrix.size and dpotrf(matrix)[1])
 
@@ -130,7 +139,7 @@ def _moved(point: Point, step: Floats) -> Floats:
 
 def _after_last_step(point: Point, step: Floats, gain: float) -> Point:
     value, gradient, hessian = point.evaluation
-    evaluation = Evaluation(value + gain / 2, gradient + hessian @ step, hessian)
+    evaluation = Evaluation(value + gain / 2, gradient + hessian.dot(step), hessian)
     theta, lower = _moved(point, step), point.likelihood.lower
     if point.likelihood.is_bounded and _least(room := theta - lower) < EXACT.step:
         # Where the likelihood is nearly flat, steps only creep towards a bound.

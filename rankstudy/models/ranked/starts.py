@@ -117,7 +117,7 @@ def _lift(simpler: Solution, parameters: Parameters) -> Parts:
     source: Parameters = simpler.likelihood.parameters  # type: ignore[attr-defined]
     coefficients, spreads, shares = source.split(simpler.theta.copy())
     lifted = parameters.split(np.zeros(len(parameters.names)))
-    if not source.tastes:
+    if not source.tastes and len(parameters.exponentials):
         signs = parameters.tastes.signs[parameters.tastes.signs != 0]
         sizes = np.maximum(signs * coefficients[parameters.exponentials], 0.01)
         coefficients[parameters.exponentials] = np.log(sizes)
