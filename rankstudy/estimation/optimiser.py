@@ -26,7 +26,7 @@ class Tolerance(NamedTuple):
 
 
 EXACT = Tolerance(gain=1e-7, step=1e-4)
-ROUGH = Tolerance(gain=0.03, step=0.05)  # enough for a start
+ROUGH = Tolerance(gain=0.01, step=0.025)  # enough for a start
 
 
 class Point(NamedTuple):
