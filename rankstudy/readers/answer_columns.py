@@ -85,7 +85,7 @@ def _refuse_lost_columns(table: Table, columns: Columns, request: Request) -> No
         refuse_lost_position(sample, chosen, others, missing, has_hole)
     elif len(columns) > 1:
         refuse_lost_item(sample, chosen, others, missing)
-        refuse_lost_pick(sample, chosen, others)
+        refuse_lost_pick(sample, chosen, others, missing)
         if table.tool:
             refuse_foreign_labels(columns)
 

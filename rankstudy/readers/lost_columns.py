@@ -10,7 +10,7 @@ from rankstudy.errors import InputError
 from rankstudy.readers.labels import read_labels, without_no_value
 from rankstudy.readers.layouts import are_picks
 from rankstudy.readers.missing_codes import RANK_CODES
-from rankstudy.readers.numbers import parse_numbers
+from rankstudy.readers.numbers import glance_at_numbers
 from rankstudy.readers.rank_columns import rank_values
 from rankstudy.readers.table import Column, Columns, Table
 from rankstudy.wording import listing
@@ -85,16 +85,21 @@ def _lost_item(table: Table, lost: Column, columns: Columns, stray: Flags) -> In
     )
 
 
-def refuse_lost_pick(table: Table, columns: Columns, others: Columns) -> None:
-    """Another column holds the 1 or -1 of answers that have none."""
-    picks = np.column_stack([parse_numbers(column)[0] for column in columns])
+def refuse_lost_pick(
+    table: Table, columns: Columns, others: Columns, missing: Sequence[str]
+) -> None:
+    """Another column holds the 1 or -1 of many of the answers that have none."""
+    codes = [code for code in missing if code != "0"]
+    picks = np.column_stack([glance_at_numbers(column, codes)[0] for column in columns])
     if not are_picks(picks):
         return
+    in_use = np.intersect1d(picks, (1, -1))
+    lacks_a_pick = sum((picks != pick).all(axis=1) for pick in in_use) > 0
     answered = ~np.isnan(picks).all(axis=1)
     for other in others:
-        values = parse_numbers(other)[0]
+        values = glance_at_numbers(other, codes)[0]
         marks = np.where(answered & (values != 0), values, np.nan)
-        if _fitting(picks, marks, np.unique(picks)).any():
+        if _fitting(picks, marks, in_use).sum() > max(np.sum(lacks_a_pick & answered) / 4, 2):
             raise _lost(table, other, columns, "picks")
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -51,6 +52,11 @@ def parse_numbers(column: Column, missing: Sequence[str] = ()) -> tuple[Floats, 
     if (unusable := infinite | np.isin(values, codes)).any():
         values = np.where(unusable, np.nan, values)
     return values, unreadable | infinite
+
+
+def glance_at_numbers(column: Column, missing: Sequence[str] = ()) -> tuple[Floats, Flags]:
+    """For a column that may go unused, whose decimal mark must therefore raise no question."""
+    return parse_numbers(replace(column, origin=replace(column.origin, decimal=".")), missing)
 
 
 def _parse(column: Column, missing: Sequence[str]) -> tuple[Floats, Flags]:

@@ -1,14 +1,14 @@
 """Tell columns of ranks from other columns of small numbers, by what their rows look like."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 
 from rankstudy.data import MAX_CHOICE_SET, Floats
 from rankstudy.readers.labels import read_labels
-from rankstudy.readers.numbers import parse_numbers
+from rankstudy.readers.numbers import glance_at_numbers
 from rankstudy.readers.table import Column, Columns, Table
 
 FEW_ROWS = 30
@@ -64,7 +64,7 @@ def _rivals(other: _Candidate, best: _Candidate, tiny: bool) -> bool:
 
 def rank_values(column: Column, missing: Sequence[str], highest: int) -> Floats:
     """With nan for blanks, and 0 for anything else that is no rank."""
-    values, unreadable = parse_numbers(replace(column, origin=replace(column.origin, decimal=".")))
+    values, unreadable = glance_at_numbers(column)
     wrong = unreadable | (values < 1) | (values > highest) | (values % 0.5 > 0)
     blank = (read_labels([column], missing).codes < 0) if missing else False
     return np.where(blank, np.nan, np.where(wrong, 0, values))

@@ -69,12 +69,17 @@ def picks(with_worst):
     return ((ranks == 1).astype(int) - with_worst * (ranks == 5).astype(int)).add_prefix("pick_")
 
 
-PICKS = [(0, {"missing": [0], "unranked": "last"}), (1, {"unranked": "middle"})]
+PICKS = [
+    (0, {"missing": [0, 99], "unranked": "last"}),
+    (1, {"missing": [99], "unranked": "middle"}),
+]
 
 
 @pytest.mark.parametrize(("with_worst", "keys"), PICKS)
 def test_a_misnamed_column_of_picks_is_not_lost(read, with_worst, keys):
-    text = csv(picks(with_worst).rename(columns={"pick_C": "pik_C"}))
+    frame = picks(with_worst).rename(columns={"pick_C": "pik_C"})
+    frame.loc[7] = 99
+    text = csv(frame)
     with pytest.raises(InputError, match=r"column 3 \('pik_C'\) holds picks"):
         read(text, layout="ranks", rank="pick", **keys)
 
@@ -84,6 +89,14 @@ def test_indicators_beside_picks_are_no_items(read, with_worst, keys):
     frame = picks(with_worst).astype(str).assign(female=[0, 1] * 100, skipped=0)
     frame.iloc[:20, :5], frame.iloc[:20, -1] = "", 1
     data = read(csv(frame), layout="ranks", rank="pick", **keys).data
+    assert (data.alternatives, len(data.people)) == (tuple("ABCDE"), 180)
+
+
+@pytest.mark.parametrize(("with_worst", "keys"), PICKS)
+def test_unused_columns_beside_picks_raise_no_question(read, with_worst, keys):
+    frame = picks(with_worst).assign(income="1,500", other=[1] + [0] * 199)
+    frame.iloc[:20, :5] = 0
+    data = read(frame.to_csv(index=False, sep="\t"), layout="ranks", rank="pick", **keys).data
     assert (data.alternatives, len(data.people)) == (tuple("ABCDE"), 180)
 
 
