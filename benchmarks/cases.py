@@ -99,7 +99,7 @@ def first_fit(data: Dataset, model: dict[str, Any]) -> Timed:
     return ours(data, model)
 
 
-def typical(draw: Callable[[], Dataset], model: dict[str, Any]) -> float:
+def median_fit_seconds(draw: Callable[[], Dataset], model: dict[str, Any]) -> float:
     return median_seconds(first_fit(draw(), model) for _ in range(3))
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from statistics import median
 
 from benchmarks.cases import warm_up
 from benchmarks.harness import (
@@ -10,7 +11,7 @@ from benchmarks.harness import (
     Result,
     duration,
     in_turns,
-    middle,
+    median_round,
     python,
     rankstudy,
     saved,
@@ -27,22 +28,24 @@ def results() -> Iterator[Result]:
     yield from _start_up()
     yield from _compiling("run", "quickstart.yaml", "--fresh")
     yield from _compiling("diagnose", "game.yaml")
-    whole, drawing = middle(_thesis() for _ in range(3))
-    yield Result("The four studies of `make thesis`", whole, " s", at_most=60)
+    rounds = [_thesis() for _ in range(3)]
+    seconds = median(whole for _, whole in rounds)
+    yield Result("The four studies of `make thesis`", seconds, " s", at_most=60)
+    drawing, whole = median_round(rounds)
     detail = f"{duration(drawing)}, as commands of their own"
     yield Result("Their reports' part in that", drawing / whole, "", detail, at_most=0.333)
     yield from _large_grid()
 
 
 def _thesis() -> Pair:
-    """The studies with their reports, and the reports alone."""
+    """The reports alone, and the studies with their reports."""
     whole = drawing = 0.0
     for name in THESIS:
         with scratch() as folder:
             config = ROOT / "configs" / "published" / f"{name}.yaml"
             whole += rankstudy("run", config, "--out", folder / name).seconds
             drawing += rankstudy("report", folder / name).seconds
-    return whole, drawing
+    return drawing, whole
 
 
 def _over_pandas(work: str, *arguments: object, status: int = 0) -> Result:

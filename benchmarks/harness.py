@@ -6,11 +6,11 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import islice, tee
+from itertools import count, islice
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import psutil
 import yaml
@@ -19,8 +19,10 @@ from rankstudy.data import Dataset
 
 ROOT = Path(__file__).parent.parent
 ROUNDS_PER_RACE, SECONDS_PER_RACE = 15, 12
+LONG_RACE = 45  # seconds; past this, fewer than three rounds will do
 SETS_PER_TURN, SECONDS_PER_TURN = 40, 0.4
 
+T = TypeVar("T")
 Pair = tuple[float, float]  # the seconds that two sides took
 
 
@@ -83,7 +85,7 @@ def median_seconds(runs: Iterable[Timed]) -> float:
     return median(run.seconds for run in runs)
 
 
-def middle(rounds: Iterable[Pair]) -> Pair:
+def median_round(rounds: Iterable[Pair]) -> Pair:
     """The round with the median ratio. Of two, the one that favours the first side less."""
     ordered = sorted(rounds, key=lambda pair: pair[0] / pair[1])
     return ordered[len(ordered) // 2]
@@ -91,28 +93,32 @@ def middle(rounds: Iterable[Pair]) -> Pair:
 
 def in_turns(first: Callable[[], float], second: Callable[[], float], rounds: int = 5) -> Pair:
     """A shared machine can halve its speed for many seconds, so the two sides must alternate."""
-    return middle((first(), second()) for _ in range(rounds))
+    return median_round((first(), second()) for _ in range(rounds))
 
 
 def race(draw: Callable[[], Dataset], ours: Fitting, peer: Fitting, slack: float = 0.01) -> Pair:
-    """Our time and the peer's, in turns on the same data. Our optimum must be as high."""
+    """Our time and the peer's, in turns. Where both fit a data set, our optimum must be as high."""
     rounds: list[Pair] = []
-    end = time.perf_counter() + SECONDS_PER_RACE
-    while len(rounds) < ROUNDS_PER_RACE and time.perf_counter() < end:
-        sets, again = tee(iter(draw, None))
-        theirs, own = _turn(peer, sets, least=1), _turn(ours, again, least=3)
+    start = time.perf_counter()
+    while len(rounds) < ROUNDS_PER_RACE:
+        sets = _turn(draw() for _ in count())
+        theirs, own = _turn(map(peer, sets), least=1), _turn(map(ours, sets))
         for (_, reached), (_, wanted) in zip(own, theirs, strict=False):
             assert reached >= wanted - slack, f"{reached} is below {wanted}"
         rounds.append((median_seconds(own), median_seconds(theirs)))
-    return middle(rounds)
+        if time.perf_counter() - start > (SECONDS_PER_RACE if len(rounds) > 2 else LONG_RACE):
+            break
+    return median_round(rounds)
 
 
-def _turn(fitting: Fitting, sets: Iterator[Dataset], least: int) -> list[Timed]:
-    """Several fits in a row, since the first few after the other side's find the caches cold."""
-    runs = [fitting(data) for data in islice(sets, least)]
-    while len(runs) < SETS_PER_TURN and sum(run.seconds for run in runs) < SECONDS_PER_TURN:
-        runs.append(fitting(next(sets)))
-    return runs
+def _turn(work: Iterable[T], least: int = 3) -> list[T]:
+    """Several in a row, since the first few fits after other work find the caches cold."""
+    done, end = [], time.perf_counter() + SECONDS_PER_TURN
+    for result in islice(work, SETS_PER_TURN):
+        done.append(result)
+        if len(done) >= least and time.perf_counter() > end:
+            break
+    return done
 
 
 class Process(NamedTuple):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from benchmarks.cases import ours, outcome_data, typical, warm_up
+from benchmarks.cases import median_fit_seconds, ours, outcome_data, warm_up
 from benchmarks.harness import Result, faster, in_turns, race, slower
 from benchmarks.peers import statsmodels
 
@@ -15,5 +15,7 @@ def results() -> Iterator[Result]:
     draw = partial(outcome_data, 32_000, 28, 5)
     times = race(draw, partial(ours, model=ORDERED), partial(statsmodels, model="ordered_logit"))
     yield faster("Ordered logit", *times, 250, "statsmodels")
-    times = in_turns(partial(typical, draw, UNIMODAL), partial(typical, draw, ORDERED))
+    times = in_turns(
+        partial(median_fit_seconds, draw, UNIMODAL), partial(median_fit_seconds, draw, ORDERED)
+    )
     yield slower("Unimodal logit, over our ordered logit", *times, 4)

@@ -8,10 +8,10 @@ from benchmarks.cases import (
     attributes,
     best_and_worst,
     first_fit,
+    median_fit_seconds,
     mixed,
     outcome_data,
     survey_data,
-    typical,
     warm_up,
 )
 from benchmarks.harness import Fitting, Pair, Result, faster, in_turns, race, slower
@@ -92,9 +92,11 @@ def _growth() -> Iterator[Result]:
         ("unimodal_logit", {"model": "unimodal_logit"}, ordered, 10_000),
     ):
         times = in_turns(
-            *(partial(typical, partial(draw, n), model) for n in (10 * people, people))
+            *(partial(median_fit_seconds, partial(draw, n), model) for n in (10 * people, people))
         )
         yield slower(f"{label}: {10 * people:,} people over {people:,}", *times, 12)
     draw = partial(survey_data, 1000, 5, 3)
-    times = in_turns(*(partial(typical, draw, mixed(attributes(3), n)) for n in (5000, 500)))
+    times = in_turns(
+        *(partial(median_fit_seconds, draw, mixed(attributes(3), n)) for n in (5000, 500))
+    )
     yield slower("mixed_rol: 5,000 draws over 500", *times, 12)

@@ -14,7 +14,7 @@ from benchmarks.harness import (
     duration,
     faster,
     figure,
-    middle,
+    median_round,
     race,
     rankstudy,
     saved,
@@ -25,6 +25,7 @@ from benchmarks.peers import xlogit
 
 REPLICATIONS = 3000
 RANDOM, DRAWS = ["w"], 500
+SIMULATION_ERROR = 2  # by which draws may overstate the log-likelihood that quadrature gets right
 
 
 def xlogit_seconds(stages: int = 3, random: list[str] | None = None) -> float:
@@ -38,11 +39,10 @@ def results() -> Iterator[Result]:
     yield _compared("ROL", {"model": "rol"}, partial(xlogit, stages=3), 5)
     peer = partial(xlogit, stages=3, random=RANDOM, draws=DRAWS)
     yield _compared("Mixed ROL, 500 Halton draws", mixed(RANDOM, DRAWS), peer, 75)
-    for work, model, target in (
-        ("Mixed ROL, default integration, against the same", mixed(RANDOM), 250),
-        ("LCROL, default starts, against the same", {"model": "lcrol"}, 200),
-    ):
-        yield _compared(work, model, peer, target, slack=inf)  # another likelihood
+    work = "Mixed ROL, default integration, against the same"
+    yield _compared(work, mixed(RANDOM), peer, 250, slack=SIMULATION_ERROR)
+    work = "LCROL, default starts, against the same"
+    yield _compared(work, {"model": "lcrol"}, peer, 200, slack=inf)  # another model
     yield from _whole_replications()
 
 
@@ -71,8 +71,8 @@ def _whole_replications() -> Iterator[Result]:
             against_peer.append((one / REPLICATIONS, peer))
             against_one.append((two, one))
         memory = rankstudy(*command, "--replications", 500, watch=True).megabytes
-    yield faster("A whole replication, by the command", *middle(against_peer), 100)
-    two, one = middle(against_one)
+    yield faster("A whole replication, by the command", *median_round(against_peer), 100)
+    two, one = median_round(against_one)
     detail = f"{duration(two)}; one worker {duration(one)}"
     yield Result("Two workers", one / two, "×", detail, at_least=1.8)
     yield Result("Memory of the largest process", memory, " MB", at_most=400)
