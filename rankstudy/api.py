@@ -5,8 +5,7 @@ Each imports what it needs only after its config is read, so that a mistake ther
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,12 +21,12 @@ if TYPE_CHECKING:
     from rankstudy.report.study import StudyReport
     from rankstudy.settings.analysis import Analysis
     from rankstudy.settings.study import Study
-    from rankstudy.study.workers import Workers
 
 Place = str | PathLike[str]
 Config = Place | Mapping[str, Any]
 
 BOOTSTRAP_SAMPLES = 199
+BOOTSTRAP_MODULES = ("rankstudy.analysis.bootstrap", "rankstudy.models.ranked.likelihood")
 
 
 def run(
@@ -106,8 +105,21 @@ def diagnose(
     jobs: int | None = None,
 ) -> Diagnosis:
     """Test for differences in ranking ability and in taste. Files are written only to `out`."""
-    settings, document = read_analysis(config)
-    with bootstrap_workers(jobs) as workers:
+    return run_diagnosis(*read_analysis(config), data, out, samples, jobs)
+
+
+def run_diagnosis(
+    settings: Analysis,
+    document: Document,
+    data: Place | pd.DataFrame | None,
+    out: Place | None,
+    samples: int,
+    jobs: int | None,
+) -> Diagnosis:
+    from rankstudy.study.workers import open_workers
+
+    with open_workers(jobs) as workers:
+        workers.preload(*BOOTSTRAP_MODULES)  # before this process' own slow imports
         folder = None if out is None else free_folder(settings.name, out)
         from rankstudy.analysis.diagnose import diagnose
 
@@ -141,16 +153,6 @@ def free_folder(name: str, out: Place | None) -> Path:
 
     check_folder(folder := folder_for(name, out))
     return folder
-
-
-@contextmanager
-def bootstrap_workers(jobs: int | None) -> Iterator[Workers]:
-    """They get ready while this process does its own imports and reads the data."""
-    from rankstudy.study.workers import open_workers
-
-    with open_workers(jobs) as workers:
-        workers.preload("rankstudy.analysis.bootstrap", "rankstudy.models.ranked.likelihood")
-        yield workers
 
 
 def replication_data(config: Config, cell: Sequence[str], replication: int) -> Dataset:

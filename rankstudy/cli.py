@@ -171,13 +171,10 @@ def diagnose(
 ) -> None:
     """Do people differ in ranking ability, in taste, or both?"""
     settings, document = api.read_analysis(config)
-    with api.bootstrap_workers(jobs) as workers:
-        folder = api.free_folder(f"{settings.name}-diagnosis", out)
-        from rankstudy.analysis.diagnose import diagnose
-        from rankstudy.report.analysis import print_diagnosis, write_diagnosis
+    folder = api.folder_for(f"{settings.name}-diagnosis", out)
+    result = api.run_diagnosis(settings, document, data, folder, samples, jobs)
+    from rankstudy.report.analysis import print_diagnosis
 
-        result = diagnose(settings, document, data, samples, workers)
-    write_diagnosis(result, folder)
     print_diagnosis(result, _console())
     _point_to(folder)
 

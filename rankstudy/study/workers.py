@@ -18,6 +18,7 @@ from rankstudy.study.processes import ATTEMPTS, Child, Died
 T = TypeVar("T")
 
 MAX_JOBS = 1024
+MAX_PRELOADED = 4  # the job may yet prove small, or its input bad
 
 
 def one_blas_thread() -> threadpool_limits:
@@ -92,7 +93,7 @@ class LocalProcesses(OtherProcesses):
         return len(self._children)
 
     def preload(self, *modules: str) -> None:
-        for _ in self._children:
+        for _ in self._children[:MAX_PRELOADED]:
             self._threads.submit(self.call, partial(_import_all, modules))
 
     def call(self, function: Callable[[], T]) -> T:

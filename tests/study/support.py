@@ -114,3 +114,7 @@ def slow_from(first_slow, numbers):
     for number in numbers:
         time.sleep(0.05 * (number >= first_slow))
     return os.getpid()
+
+
+def has_imported(module, _task):
+    return module in sys.modules

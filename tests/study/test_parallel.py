@@ -2,9 +2,10 @@ from functools import partial
 from math import log, sqrt
 
 import pytest
-from study.support import slow_from, square_unless_marked
+from study.support import has_imported, slow_from, square_unless_marked
 from threadpoolctl import threadpool_info
 
+from rankstudy.api import BOOTSTRAP_MODULES
 from rankstudy.errors import InputError
 from rankstudy.study import parallel, progress
 from rankstudy.study.parallel import Job, parallel_map, run_jobs
@@ -19,6 +20,12 @@ def mapped(function, total, unit, jobs):
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_results_come_back_in_order(jobs):
     assert mapped(sqrt, 3000, "roots", jobs) == [sqrt(n) for n in range(1, 3001)]
+
+
+def test_workers_import_ahead_of_their_tasks():
+    with open_workers(2) as workers:
+        workers.preload(*BOOTSTRAP_MODULES)
+        assert all(parallel_map(partial(has_imported, BOOTSTRAP_MODULES[-1]), 8, "tasks", workers))
 
 
 def test_a_dead_workers_tasks_are_retried_and_a_killer_is_given_up(tmp_path):

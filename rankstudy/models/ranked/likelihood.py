@@ -85,10 +85,12 @@ class RankedLikelihood(KernelLikelihood):
         if len(self.parameters.exponentials):
             kept = self.parameters.kernel_positions
             hessian = hessian[np.ix_(kept, kept)]
-        return Evaluation(self._objective(theta, value), self._of_objective(gradient), hessian)
+        return Evaluation(
+            self._objective(theta, value), self._objective_gradient(gradient), hessian
+        )
 
     def gradient(self, theta: Floats) -> Floats:
-        return self._of_objective(super().gradient(theta))
+        return self._objective_gradient(super().gradient(theta))
 
     def _objective(self, theta: Floats, loglik: float) -> float:
         if not (count := len(self.parameters.share_names)):
@@ -96,7 +98,7 @@ class RankedLikelihood(KernelLikelihood):
         total = theta[-count:].sum()
         return loglik - self._total_weight * (total - 1) if total > 0 else -np.inf
 
-    def _of_objective(self, gradient: Floats) -> Floats:
+    def _objective_gradient(self, gradient: Floats) -> Floats:
         """From the kernel's gradient."""
         if len(self.parameters.exponentials):
             gradient = gradient[self.parameters.kernel_positions]
