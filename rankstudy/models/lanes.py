@@ -35,6 +35,7 @@ LaneArray = Any
 _DOUBLES = ir.VectorType(ir.DoubleType(), WIDTH)
 _BITS = ir.VectorType(ir.IntType(64), WIDTH)
 _ITEM_SIZE = cgutils.intp_t(8 * WIDTH)
+_CACHE_LINE = 64
 
 
 class _LanesType(types.Type):
@@ -206,7 +207,7 @@ def new_lanes(context: Any, *shape: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         lengths = cgutils.unpack_tuple(builder, values[0])
         size, *strides = [*accumulate(lengths[::-1], builder.mul, initial=_ITEM_SIZE)][::-1]
-        memory = context.nrt.meminfo_alloc_aligned(builder, size, 64)
+        memory = context.nrt.meminfo_alloc_aligned(builder, size, _CACHE_LINE)
         data = context.nrt.meminfo_data(builder, memory)
         return _lane_array(context, builder, result, data, lengths, strides, memory)
 
@@ -229,6 +230,21 @@ def pick_up(context: Any, singles: Any, starts: Any, offset: Any) -> Any:
         return builder.fpext(result, _DOUBLES)
 
     return _lanes(singles, starts, types.int64), emit
+
+
+@_intrinsic
+def prefetch(context: Any, array: Any, index: Any) -> Any:
+    """Start moving array[index] into the cache, without waiting for it."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        start = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
+        flags = [cgutils.int32_t(flag) for flag in (0, 3, 1)]  # to read, soon, as data
+        kind = ir.FunctionType(ir.VoidType(), [start.type, *(flag.type for flag in flags)])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for offset in range(0, 8 * WIDTH, _CACHE_LINE):
+            builder.call(hint, [builder.gep(start, [cgutils.intp_t(offset)]), *flags])
+
+    return types.none(array, index), emit
 
 
 def _addresses(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -16,7 +16,7 @@ from numba.extending import register_jitable
 
 from rankstudy.data import Flags, Floats, Ints
 from rankstudy.models.compiling import step
-from rankstudy.models.lanes import LaneArray, as_lanes, fetch, if_equal, new_lanes
+from rankstudy.models.lanes import LaneArray, as_lanes, fetch, if_equal, new_lanes, prefetch
 
 
 class Answers(NamedTuple):
@@ -104,7 +104,20 @@ def gather(block: Block, index: int, beta: Floats) -> int:
                 _add_dense(block, source, first, size, k, beta[k])
         first = block.first_row[t + 1] = first + size
     clear(block.cross, len(block.cross), first)
+    if index + 1 < len(answers.members):
+        _prefetch_block(answers, index + 1)
     return tasks
+
+
+@step
+def _prefetch_block(answers: Answers, index: int) -> None:
+    """A large sample outgrows the cache, and a fifth of the time would go on waiting for it."""
+    values, slot = as_lanes(answers.values), as_lanes(answers.slot)
+    first, last = answers.first_task[index], answers.first_task[index + 1]
+    for row in range(answers.first_row[first], answers.first_row[last]):
+        prefetch(slot, row)
+        for covariate in range(len(values)):
+            prefetch(values, (covariate, row))
 
 
 @step
