@@ -2,7 +2,9 @@
 
 import os
 import sys
+from contextlib import redirect_stderr
 from importlib import import_module
+from io import StringIO
 
 SUITES = ("thesis", "survey", "diagnosis", "ordered", "batch", "sweep", "commands", "size")
 
@@ -15,9 +17,10 @@ def main(suites: list[str]) -> None:
     missed = 0
     for suite in suites or SUITES:
         print(f"\n### {suite}\n\n| Work | Measured | Target | | From |\n|---|---|---|---|---|")
-        for result in import_module(f"benchmarks.{suite}").results():
-            print(result, flush=True)
-            missed += not result.is_met
+        with redirect_stderr(StringIO()):  # progress lines would break up the table
+            for result in import_module(f"benchmarks.{suite}").results():
+                print(result, flush=True)
+                missed += not result.is_met
     print(f"\nTargets missed: {missed}")
 
 
