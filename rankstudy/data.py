@@ -97,6 +97,11 @@ class Rankings:
     def person_of_row(self) -> Ints:
         return self.person_of_task[self.task_of_row]
 
+    @property
+    def row_weights(self) -> Floats:
+        first_row = self.task_start[self.person_start]
+        return self.people.weights.repeat(first_row[1:] - first_row[:-1])
+
     @cached_property
     def tie_sizes(self) -> Ints:
         """Per row, how many rows of its task share its rank, itself included."""
@@ -137,8 +142,7 @@ class Rankings:
     def rank_counts(self) -> Floats:
         """Weighted counts by alternative and rank. A tie is spread evenly over its ranks."""
         shape = (len(self.alternatives), self.largest_task)
-        first_row = self.task_start[self.person_start]
-        share = self.people.weights.repeat(first_row[1:] - first_row[:-1])
+        share = self.row_weights
         cells = self.alternative * shape[1] + self.rank - 1
         if 2 * self.rank.sum() == self.task_sizes.dot(self.task_sizes) + len(cells):  # no ties
             return np.asarray(np.bincount(cells, share, shape[0] * shape[1]), float).reshape(shape)

@@ -130,7 +130,7 @@ def diagnose(
 def _rankings(survey: Survey) -> Rankings:
     data = survey.reading.data
     assert isinstance(data, Rankings)
-    if data.people.weights[data.person_of_row].sum() > MAX_ROWS:
+    if data.row_weights.sum() > MAX_ROWS:
         raise survey.document.error(
             f"with every copy of a person, a bootstrap sample would have over {MAX_ROWS:,} rows. "
             "Diagnose a random part of the people, or give survey weights as `sampling_weight`",

@@ -161,7 +161,7 @@ def _pool(data: Rankings, terms: Sequence[Term], seed: int) -> pd.DataFrame:
     pool = frame[[column for column in frame if column in used]].copy()
     pool.insert(0, "id", data.person_of_row + 1)
     if np.ptp(data.people.weights) > 0:
-        pool[WEIGHT] = data.people.weights[data.person_of_row]
+        pool[WEIGHT] = data.row_weights
     return pool
 
 

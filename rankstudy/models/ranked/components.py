@@ -20,13 +20,8 @@ from rankstudy.models.lanes import (
     pick_up,
     two_to,
 )
-from rankstudy.models.ranked.block import (
-    Block,
-)
-from rankstudy.models.ranked.stages import (
-    Stages,
-    add_stage_probabilities,
-)
+from rankstudy.models.ranked.block import Block
+from rankstudy.models.ranked.stages import Stages, add_stage_probabilities
 from rankstudy.models.ranked.ties import Race, add_ties
 
 

@@ -65,7 +65,7 @@ def rank_distribution(solution: Solution, data: Rankings) -> Floats:
     probabilities, given the places drawn before it.
     """
     counts = np.zeros((len(data.alternatives), data.largest_task))
-    weights, rng = data.people.weights[data.person_of_row], np.random.default_rng(0)
+    weights, rng = data.row_weights, np.random.default_rng(0)
     repeats = -(-SIMULATED_RANKINGS // len(data.task_sizes))
     population = _Rankers(solution, data)
     for rows in _batches(data, repeats):
@@ -97,7 +97,7 @@ def equal_shares_loglik(data: Rankings, depth: int | None) -> float:
     agreeing = data.rank - 1 + data.tie_sizes - position
     logs = np.log(agreeing / (data.task_sizes[data.task_of_row] - position))
     counted = position < (depth or data.largest_task)
-    return float((data.people.weights[data.person_of_row] * counted) @ logs)
+    return float((data.row_weights * counted) @ logs)
 
 
 def _batches(data: Rankings, repeats: int) -> Iterator[Ints]:
